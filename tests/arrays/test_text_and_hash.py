@@ -31,6 +31,25 @@ def test_canonical_text(array, text):
     assert canonical_text(with_null).to_pylist() == [text, None]
 
 
+NANOS = pa.timestamp("ns")
+MOMENT = '"1970-01-01 00:00:00.000000001"'
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "text"),
+    [
+        (pa.struct({"at": NANOS}), {"at": 1}, f'{{"at": {MOMENT}}}'),
+        (pa.list_(NANOS), [1, None], f"[{MOMENT}, null]"),
+        (pa.list_(NANOS, 1), [1], f"[{MOMENT}]"),
+        (pa.map_(pa.string(), pa.large_list(NANOS)), [("k", [1])], f'[["k", [{MOMENT}]]]'),
+        (pa.list_(pa.struct({"t": pa.time64("ns")})), [{"t": 1}], '[{"t": "00:00:00.000000001"}]'),
+        (pa.list_(pa.date32()), [2**31 - 1], '["infinity"]'),
+    ],
+)
+def test_nested_moments_that_python_cannot_hold(kind, value, text):
+    assert canonical_text(pa.array([value, None, value], kind)[1:]).to_pylist() == [None, text]
+
+
 def test_shown_values_keep_their_scale_and_gain_no_digits():
     assert json_values(pa.array([Decimal("0.00000000"), None])) == ["0.00000000", None]
     assert json_values(pa.array([0.1, float("inf")], pa.float32())) == [0.1, "inf"]

@@ -46,6 +46,26 @@ def test_nested_columns_are_flattened_whatever_the_file_is_called(data, save):
     assert read_one(data).columns == FLAT
 
 
+@pytest.mark.parametrize("save", [pq.write_table, orc.write_table])
+def test_text_that_is_not_utf8_is_escaped_and_counted(data, save):
+    text = pa.array([b"Jos\xe9", None, "José".encode()]).view(pa.string())
+    save(pa.table({"a": text, "b": pa.ListArray.from_arrays([0, 3, 3, 3], text)}), data / "t")
+    found = read_one(data)
+    spelt = ["Jos\\xe9", None, "José"]
+    assert found.columns == {"a": spelt, "b": [spelt, [], []]}
+    assert "not valid UTF-8" in found.notes
+
+
+def test_a_column_that_is_not_all_utf8_keeps_its_findings(data, workspace):
+    mails = pa.array([b"jos\xe9@x.example", *(b"u%d@x.example" % n for n in range(20))])
+    text = mails.view(pa.string())
+    pq.write_table(pa.table({"a": text, "b": text.dictionary_encode()}), data / "t.parquet")
+    workspace.scan(data, plugins=["profile", "domains"])
+    [report] = workspace.datasets()
+    assert report.is_sensitive("a")
+    assert report.is_sensitive("b")
+
+
 def test_avro_keeps_its_logical_types_and_spells_out_unions(data):
     fields = {
         "price": {"type": "bytes", "logicalType": "decimal", "precision": 5, "scale": 2},

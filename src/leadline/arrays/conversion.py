@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from leadline.arrays import date_text
+from leadline.arrays.nested import as_lists
 from leadline.arrays.number_text import (
     has_leading_zero,
     matches,
@@ -78,9 +79,7 @@ def arrow_type(conversion: Conversion) -> pa.DataType:
 
 def _convert_lists(array: pa.Array, conversion: Conversion) -> pa.Array:
     lengths = pc.list_value_length(array).fill_null(0).to_numpy()
-    offsets = np.concatenate([[0], np.cumsum(lengths)])
-    values = convert(array.flatten(), conversion)
-    return pa.LargeListArray.from_arrays(offsets, values, mask=array.is_null())
+    return as_lists(convert(array.flatten(), conversion), lengths, array.is_null())
 
 
 def _may_be_plain(text: pa.Array, conversion: Conversion) -> bool:

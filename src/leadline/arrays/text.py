@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from leadline.arrays.types import is_binary, is_finite, plain, ticks
+from leadline.arrays.types import is_binary, plain, temporal_text, without_zero_fraction
 from leadline.model.profiles import Scalar
 
 _TEXT = pa.large_string()
@@ -22,9 +22,9 @@ def canonical_text(array: pa.Array) -> pa.Array:
     if types.is_floating(array.type):
         return _float_text(array)
     if types.is_decimal(array.type):
-        return _without_zero_fraction(_decimal_text(array))
+        return without_zero_fraction(_decimal_text(array))
     if types.is_temporal(array.type):
-        return _temporal_text(array)
+        return temporal_text(array)
     if is_binary(array.type):
         return pa.array([None if v is None else v.hex() for v in array.to_pylist()], _TEXT)
     return array.cast(_TEXT)
@@ -36,7 +36,7 @@ def json_values(array: pa.Array) -> list[Any]:
     if types.is_decimal(array.type):
         return list(_decimal_text(array).to_pylist())
     if types.is_timestamp(array.type):
-        return [text and text.replace(" ", "T") for text in _temporal_text(array).to_pylist()]
+        return [text and text.replace(" ", "T") for text in temporal_text(array).to_pylist()]
     if types.is_floating(array.type):
         # Through text, so that a float32 shows as 0.1 and not as 0.10000000149.
         return [text and _json_float(text) for text in array.cast(_TEXT).to_pylist()]
@@ -62,25 +62,3 @@ def _decimal_text(array: pa.Array) -> pa.Array:
     scientific = pc.fill_null(pc.match_substring(text, "E"), False)
     positional = [f"{value:f}" for value in array.filter(scientific).to_pylist()]
     return pc.replace_with_mask(text, scientific, pa.array(positional, _TEXT))
-
-
-def _without_zero_fraction(text: pa.Array) -> pa.Array:
-    trimmed = pc.ascii_rtrim(pc.ascii_rtrim(text, "0"), ".")
-    return pc.if_else(pc.match_substring(text, "."), trimmed, text)
-
-
-def _temporal_text(array: pa.Array) -> pa.Array:
-    if types.is_duration(array.type):
-        return pc.binary_join_element_wise(ticks(array).cast(_TEXT), *_texts(array.type.unit, " "))
-    finite = is_finite(array)
-    zoned = types.is_timestamp(array.type) and array.type.tz
-    local = array.cast(pa.timestamp(array.type.unit)) if zoned else array
-    text = _without_zero_fraction(pc.if_else(finite, local, None).cast(_TEXT))
-    if zoned:
-        text = pc.binary_join_element_wise(text, *_texts("Z", ""))
-    infinity = pc.if_else(pc.less(ticks(array), 0), *_texts("-infinity", "infinity"))
-    return pc.if_else(finite, text, infinity)
-
-
-def _texts(*texts: str) -> list[pa.Scalar]:
-    return [pa.scalar(text, _TEXT) for text in texts]

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
+from leadline.arrays.nested import map_leaves
 from leadline.model.datasets import ColumnType
 
 # Sources yield SQL's `infinity` as these integers, and `-infinity` as their negatives.
@@ -69,7 +70,8 @@ def plain(array: pa.Array) -> pa.Array:
     if types.is_dictionary(kind):
         return plain(array.dictionary).take(array.indices)
     if isinstance(kind, pa.UuidType) or types.is_nested(kind) or types.is_interval(kind):
-        return pa.array(map(_as_text, array.to_pylist()), pa.large_string())
+        values = map_leaves(array, _without_moments).to_pylist()
+        return pa.array(map(_as_text, values), pa.large_string())
     if isinstance(kind, pa.BaseExtensionType):
         return plain(array.storage)
     if types.is_floating(kind):
@@ -93,6 +95,12 @@ def _one_zero_and_one_nan(array: pa.Array) -> pa.Array:
     """SQL counts -0.0 with 0.0, and all NaNs as one value. Arrow compares their bits."""
     unsigned_zero = pc.add(array, pa.scalar(0.0, array.type))
     return pc.if_else(pc.is_nan(array), pa.scalar(float("nan"), array.type), unsigned_zero)
+
+
+def _without_moments(array: pa.Array) -> pa.Array:
+    """Python's dates hold neither nanoseconds nor infinity."""
+    is_moment = types.is_temporal(array.type) and not types.is_interval(array.type)
+    return temporal_text(plain(array)) if is_moment else array
 
 
 def _as_text(value: Any) -> str | None:
@@ -127,3 +135,27 @@ def is_finite(array: pa.Array) -> pa.Array:
         infinite = INFINITE_DATE if types.is_date32(array.type) else INFINITE_TIMESTAMP
         return pc.and_(pc.less(ticks(array), infinite), pc.greater(ticks(array), -infinite))
     return array.is_valid()
+
+
+def without_zero_fraction(text: pa.Array) -> pa.Array:
+    trimmed = pc.ascii_rtrim(pc.ascii_rtrim(text, "0"), ".")
+    return pc.if_else(pc.match_substring(text, "."), trimmed, text)
+
+
+def temporal_text(array: pa.Array) -> pa.Array:
+    if types.is_duration(array.type):
+        return pc.binary_join_element_wise(
+            ticks(array).cast(pa.large_string()), *_texts(array.type.unit, " ")
+        )
+    finite = is_finite(array)
+    zoned = types.is_timestamp(array.type) and array.type.tz
+    local = array.cast(pa.timestamp(array.type.unit)) if zoned else array
+    text = without_zero_fraction(pc.if_else(finite, local, None).cast(pa.large_string()))
+    if zoned:
+        text = pc.binary_join_element_wise(text, *_texts("Z", ""))
+    infinity = pc.if_else(pc.less(ticks(array), 0), *_texts("-infinity", "infinity"))
+    return pc.if_else(finite, text, infinity)
+
+
+def _texts(*texts: str) -> list[pa.Scalar]:
+    return [pa.scalar(text, pa.large_string()) for text in texts]

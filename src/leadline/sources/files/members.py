@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from leadline.arrays.nested import as_lists
 from leadline.arrays.text import canonical_text
 from leadline.arrays.types import is_list, is_text
 from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
-from leadline.sources.files.formats.nesting import as_lists
 from leadline.sources.files.formats.records import NEVER_FILLED
 from leadline.sources.files.names import shown
 from leadline.sources.files.table import Field, Table

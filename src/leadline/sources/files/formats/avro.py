@@ -70,7 +70,7 @@ class AvroTable(Table):
             while records := list(islice(reader, _BATCH_RECORDS)):
                 rows = pa.array(map(row.value, records), row.arrow, size=len(records))
                 batch = pa.RecordBatch.from_struct_array(rows)
-                yield self.flattening.apply(batch, range(batch.num_columns))
+                yield self.flattening.apply(batch, range(batch.num_columns), log)
 
 
 def inspect(file: File, options: FileOptions) -> list[Found]:

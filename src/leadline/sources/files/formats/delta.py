@@ -51,7 +51,7 @@ class DeltaTable(Table):
 
         scan = deltalake.DeltaTable(str(self.location), self.commit).scan()
         for batch in pa.RecordBatchReader.from_stream(scan):
-            yield self.flattening.apply(batch, range(batch.num_columns))
+            yield self.flattening.apply(batch, range(batch.num_columns), log)
 
     def count_rows(self) -> int | None:
         return None if self.location else 0

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from leadline.arrays.nested import as_lists
 from leadline.arrays.types import is_list
+from leadline.arrays.utf8 import escape_invalid, is_valid_text
+from leadline.model.reading import ReadLog
 from leadline.sources.files.names import column_names
 from leadline.sources.files.table import Field
 
 KEYS, VALUES = "(key)", "*"
 """What the keys and the values of a map are called."""
+_NOT_UTF8 = r"Texts that are not valid UTF-8, whose stray bytes are spelt as in \xe9"
 
 
 class Flattening:
@@ -31,14 +34,21 @@ class Flattening:
         wanted = set(columns)
         return [n for n, own in enumerate(self._names) if wanted.intersection(own)] or [0]
 
-    def apply(self, batch: pa.RecordBatch, positions: Sequence[int]) -> pa.RecordBatch:
-        arrays = [leaf for column in batch.columns for _, leaf in _flat("", column)]
-        return pa.record_batch(arrays, [name for n in positions for name in self._names[n]])
+    def apply(
+        self, batch: pa.RecordBatch, positions: Sequence[int], log: ReadLog
+    ) -> pa.RecordBatch:
+        leaves = (leaf for column in batch.columns for _, leaf in _flat("", column))
+        names = [name for n in positions for name in self._names[n]]
+        arrays = [_readable(leaf, name, log) for leaf, name in zip(leaves, names, strict=True)]
+        return pa.record_batch(arrays, names)
 
 
-def as_lists(values: pa.Array, lengths: Sequence[int], nulls: pa.Array) -> pa.Array:
-    offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
-    return pa.LargeListArray.from_arrays(offsets, values, mask=nulls)
+def _readable(array: pa.Array, name: str, log: ReadLog) -> pa.Array:
+    if is_valid_text(array):
+        return array
+    escaped, count = escape_invalid(array)
+    log.add(f"{_NOT_UTF8}, in {name}", count)
+    return escaped.cast(array.type)
 
 
 def _field(name: str, kind: pa.DataType) -> Field:

@@ -34,7 +34,7 @@ class OrcTable(Table):
                 batch = file.read_stripe(part, [names[n] for n in positions])
             else:
                 batch = file.read_stripe(part).select(positions)
-        yield self.flattening.apply(batch, positions)
+        yield self.flattening.apply(batch, positions, log)
 
     def count_rows(self) -> int:
         return self.rows

@@ -40,7 +40,8 @@ class ParquetTable(Table):
             is_plain = len(set(names)) == len(names) and not any("." in name for name in names)
             wanted = [names[n] for n in positions] if is_plain else None
             for batch in parquet.iter_batches(BATCH_ROWS, part, wanted, use_threads=False):
-                yield self.flattening.apply(batch if wanted else batch.select(positions), positions)
+                own = batch if wanted else batch.select(positions)
+                yield self.flattening.apply(own, positions, log)
 
     def count_rows(self) -> int:
         return self.rows

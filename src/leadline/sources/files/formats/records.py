@@ -10,11 +10,12 @@ from typing import Any, ClassVar, Self
 
 import pyarrow as pa
 
+from leadline.arrays.nested import as_lists
 from leadline.model.conversions import QUOTED
 from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
 from leadline.sources.files import limits
-from leadline.sources.files.formats.nesting import KEYS, VALUES, as_lists
+from leadline.sources.files.formats.nesting import KEYS, VALUES
 from leadline.sources.files.names import column_names, is_data_key
 from leadline.sources.files.table import Field, Table
 

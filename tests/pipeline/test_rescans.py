@@ -7,7 +7,7 @@ from leadline.model.domains import DomainMatch
 from leadline.model.keys import Relationship, Similarity
 from leadline.model.profiles import Profile, ValueSummary
 from leadline.settings.sampling import SampleSize
-from leadline.workspace.discover import discover
+from leadline.workspace.scanning.discover import discover
 from tests.support.files import bytes_under, run_sqlite, write, write_csv, write_parquet
 from tests.support.pipeline import Watch, numbers, scan, using
 from tests.support.postgres import run_postgres

@@ -22,10 +22,10 @@ from leadline.model.naming import find_dataset
 from leadline.model.reports import Report
 from leadline.model.runs import Progress
 from leadline.settings.sampling import SampleSize
-from leadline.workspace import glance
-from leadline.workspace.discover import discover
 from leadline.workspace.lineage import record_table
-from leadline.workspace.session import Session
+from leadline.workspace.scanning import glance
+from leadline.workspace.scanning.discover import discover
+from leadline.workspace.sessions.session import Session
 
 _SOME_ROWS = SampleSize(limit=glance.ROWS, percent=None)
 _FOR_MASKS = ("profile", "keys", "relationships", "domains")

@@ -12,7 +12,7 @@ from leadline.settings.rules import Rule
 from leadline.settings.sections import GeneralSettings, RuleScope, ScanOptions
 from leadline.settings.settings import Settings
 from leadline.settings.validation import field_names, unknown_setting
-from leadline.workspace.plugins import PluginLibrary
+from leadline.workspace.sessions.plugins import PluginLibrary
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Section:
 TOP_LEVEL = {
     "sources": Section("settings.sections:SourceSettings", by_name=True),
     "pipeline": Section("settings.sections:PipelineSettings"),
-    "engines": Section("workspace.engines:EngineSettings", by_name=True),
+    "engines": Section("workspace.sessions.engines:EngineSettings", by_name=True),
     "domains": Section("discovery.domains.definitions:Domain", by_name=True),
     "domain_files": Section("discovery.domains.loading:DomainFiles"),
     "glossary": Section("settings.sections:TermSettings", by_name=True),

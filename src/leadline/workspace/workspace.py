@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from leadline.workspace.domains import Domains
     from leadline.workspace.history import History
     from leadline.workspace.lake import LakeDoor
-    from leadline.workspace.session import Session
+    from leadline.workspace.sessions.session import Session
     from leadline.workspace.settings_file import SettingsFile
 
 PathLike = str | os.PathLike[str]
@@ -92,7 +92,7 @@ class Workspace:
 
     def session(self, engine: str | None = None) -> Session:
         """Open sources and an engine, for work that reads rows. Use it in a `with`."""
-        from leadline.workspace.session import Session
+        from leadline.workspace.sessions.session import Session
 
         return Session(self.settings, self.open_catalog(create=True), engine)
 
@@ -108,7 +108,7 @@ class Workspace:
         progress: Callable[[Progress], None] = lambda _: None,
     ) -> ScanResult:
         """`ScanRequest` describes the arguments."""
-        from leadline.workspace.scan import Scan
+        from leadline.workspace.scanning.scan import Scan
 
         request = ScanRequest(
             sources=tuple(os.fspath(source) for source in sources),

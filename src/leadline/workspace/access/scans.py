@@ -17,9 +17,9 @@ from leadline.model.runs import Run, ScanRequest
 from leadline.model.versions import Difference, Version
 from leadline.workspace.access.guard import Guard
 from leadline.workspace.access.partitions import masked_paths
-from leadline.workspace.plugins import PluginLibrary
-from leadline.workspace.scan import Scan
-from leadline.workspace.session import Session
+from leadline.workspace.scanning.scan import Scan
+from leadline.workspace.sessions.plugins import PluginLibrary
+from leadline.workspace.sessions.session import Session
 from leadline.workspace.workspace import Workspace
 
 _ALL_RUNS = 1000

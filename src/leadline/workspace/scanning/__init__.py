@@ -1,1 +1,1 @@
-"""The parts of a scan."""
+"""A scan, from `scan.py`. `discover`, `glance` and `recrawl` are partial ones, for loads."""

@@ -13,7 +13,7 @@ from leadline.model.runs import Failure
 from leadline.settings.sections import ScanOptions
 from leadline.workspace.scanning import stamps
 from leadline.workspace.scanning.lineup import Lineup
-from leadline.workspace.session import Session
+from leadline.workspace.sessions.session import Session
 
 
 class Connector:

@@ -14,7 +14,7 @@ from leadline.model.keys import Relationship
 from leadline.settings.sections import ScanOptions
 from leadline.sources.base import CrawlScope
 from leadline.workspace.scanning.cases import follow_save_values
-from leadline.workspace.session import Session
+from leadline.workspace.sessions.session import Session
 
 _PURGED: tuple[Author, ...] = tuple(
     (plugin, stage)

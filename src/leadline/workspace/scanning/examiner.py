@@ -17,7 +17,7 @@ from leadline.workspace.scanning.cases import Case, Outcome, not_scanned
 from leadline.workspace.scanning.lineup import Lineup
 from leadline.workspace.scanning.sampling import count_and_type, open_reading
 from leadline.workspace.scanning.stamps import LISTED, SAVE_VALUES, STALE
-from leadline.workspace.session import Session
+from leadline.workspace.sessions.session import Session
 
 
 class Examiner:

@@ -11,7 +11,7 @@ from leadline.model.datasets import Dataset, DatasetKind
 from leadline.model.errors import LeadlineError, safe_message
 from leadline.model.reports import Report
 from leadline.model.runs import Failure
-from leadline.workspace.session import Session
+from leadline.workspace.sessions.session import Session
 
 
 class Lineup:

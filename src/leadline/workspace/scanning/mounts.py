@@ -4,7 +4,7 @@ from pathlib import Path
 
 from leadline.model.errors import SourceError
 from leadline.workspace.scanning.stamps import stamp
-from leadline.workspace.session import Session
+from leadline.workspace.sessions.session import Session
 
 
 def require_mounted(session: Session, name: str) -> None:

@@ -7,7 +7,7 @@ from leadline.model.datasets import Dataset, DatasetKind
 from leadline.model.reports import Report
 from leadline.settings.sampling import Sampling, sample_of
 from leadline.sources.base import SqlSource
-from leadline.workspace.session import Session
+from leadline.workspace.sessions.session import Session
 
 ALL_ROWS_UP_TO = 20_000_000
 """By default, larger database tables are sampled."""

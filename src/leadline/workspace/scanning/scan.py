@@ -20,7 +20,7 @@ from leadline.workspace.scanning.connecting import Connector
 from leadline.workspace.scanning.examiner import Examiner
 from leadline.workspace.scanning.lineup import Lineup
 from leadline.workspace.scanning.monitor import Monitor
-from leadline.workspace.session import Session
+from leadline.workspace.sessions.session import Session
 
 _REMOTE_WORKERS = 4
 

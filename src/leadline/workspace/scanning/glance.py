@@ -21,7 +21,7 @@ from leadline.workspace.scanning.cases import Case, cases_of
 from leadline.workspace.scanning.examiner import Examiner
 from leadline.workspace.scanning.lineup import Lineup
 from leadline.workspace.scanning.stamps import LISTED
-from leadline.workspace.session import Session
+from leadline.workspace.sessions.session import Session
 
 ROWS = 2_000
 """Enough to name the sensitive columns in a plan. Masking takes a full search."""

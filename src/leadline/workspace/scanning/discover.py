@@ -15,7 +15,7 @@ from leadline.workspace.scanning.connecting import Connector
 from leadline.workspace.scanning.departures import missing_from, move_decisions_up
 from leadline.workspace.scanning.examiner import Examiner
 from leadline.workspace.scanning.lineup import Lineup
-from leadline.workspace.session import Session
+from leadline.workspace.sessions.session import Session
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ from leadline.secrets.scratch import ScratchFolder
 from leadline.settings.sections import ScanOptions
 from leadline.settings.settings import Settings
 from leadline.sources.base import Source, SqlSource
-from leadline.workspace.held_rows import HeldRows
-from leadline.workspace.open_sources import OpenSources, Scope
+from leadline.workspace.sessions.held_rows import HeldRows
+from leadline.workspace.sessions.open_sources import OpenSources, Scope
 from leadline.workspace.settings_layout import Layout
 
 T = TypeVar("T")
@@ -141,7 +141,7 @@ class Session:
             raise CancelledScanError
 
     def _start_engine(self) -> Engine:
-        from leadline.workspace.engines import start_engine
+        from leadline.workspace.sessions.engines import start_engine
 
         return start_engine(self._engine_name, self.settings)
 

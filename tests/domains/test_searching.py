@@ -16,6 +16,7 @@ from leadline.discovery.domains.documents import DocumentSearch, domains_seen, n
 from leadline.discovery.domains.library import library_of
 from leadline.discovery.domains.needles import Haystack
 from leadline.model.domains import DomainMatch, Place
+from leadline.model.profiles import ValueSummary
 from leadline.sources.base import DOCUMENT_SCHEMA
 from tests.support.files import bytes_under, configure, write
 from tests.support.personal import card, email, find_in, iban, in_groups, sensitive
@@ -44,6 +45,27 @@ HAYSTACK = Haystack(LIBRARY, LIBRARY.entries)
         ("Passport no. X1234567", "passport"),
         ("seen from 203.0.113.9 twice", "ip_address"),
         ('{"firstName": "Anna"}', "first_name"),
+        ("paid with " + in_groups(card(1)).replace(" ", "\u00a0"), "credit_card"),
+        ("paid with " + in_groups(card(1)).replace(" ", "\u2011"), "credit_card"),
+        ("paid with " + in_groups(card(1)).replace(" ", "&nbsp;"), "credit_card"),
+        (json.dumps(["paid with " + in_groups(card(1)).replace(" ", "\u2009")]), "credit_card"),
+        ("カード" + "".join(chr(ord(digit) + 0xFEE0) for digit in card(1)), "credit_card"),
+        ("send to " + in_groups(iban(1)).replace(" ", "\u202f"), "iban"),
+        ("ring \u202a+44\u00a020\u00a07946\u20130001\u202c after six", "phone"),
+        ("his SSN is 123\u201045\u20106789", "national_id"),
+        ("spoke to Mrs Quillfeather, who agreed", "full_name"),
+        ("Dr. Kowalski will call back", "full_name"),
+        ("Termin mit Herrn von Brandstetter vereinbart", "full_name"),
+        ("Patient: Giulia Zampanetti", "full_name"),
+        ("Kind regards,\nPedro Fernandez", "full_name"),
+        ("refund approved by Anna Schmidt", "full_name"),
+        ("Robert J. Johnson asked for a refund", "full_name"),
+        ("left at 12 Elm Street, Apt 4, Springfield, IL 62704 today", "street_address"),
+        ("now at 221 Baker Street, London NW1 6XE", "street_address"),
+        ("bitte an Lindenstraße 12a, 10969 Berlin senden", "street_address"),
+        ("livrer au 8 rue des Lilas, 75019 Paris", "street_address"),
+        ("vive en Calle Mayor 5, 28013 Madrid", "street_address"),
+        ("she lives at 7 Orchard Lane with her son", "street_address"),
         ("host=db;password=" + "madeup", "password"),
         ("postgres://app:" + "madeup@db.example.org/shop", "connection_string"),
         ("key " + "AKIA" + "X" * 16, "aws_access_key"),
@@ -70,6 +92,14 @@ def test_one_value_among_many_notes_is_found(text, domain):
         "at 2024-03-01 10:00:00 +0530",
         "git@example.org:team/repo",
         "password=${PASSWORD} and password: required",
+        "Mr. Crowley",
+        "a can of Dr Pepper was missing",
+        "turn left on Sunset Dr Jackson and stop",
+        "shipped from Costa Rica to New York by Parcel Force",
+        "bought from Thomas Cook Group last year",
+        "The Life of Thomas Johnson",
+        "Dear Valued Customer",
+        "see 2 Way Radio, model AB 12345",
     ],
 )
 def test_lookalikes_in_text_are_not(text):
@@ -83,6 +113,29 @@ def test_numbers_that_pass_by_chance_hide_neither_as_cards_nor_a_named_card(coun
 
     assert sensitive(find_in("note", parcels)) == {}
     assert find_in("note", [*parcels, f"Card: {card(1)}"])["credit_card"].rows == 1
+
+
+def test_a_name_among_many_other_capitalised_pairs_is_taken_for_luck():
+    brands = [f"lot {n} was matched with Pale Lager" for n in range(30)]
+
+    assert sensitive(find_in("note", [*brands, "tastes like Robert Johnson"])) == {}
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\u2009", "\u2011"])
+def test_a_column_written_with_other_spaces_is_found_and_withheld(workspace, data, home, space):
+    cards = [in_groups(card(n % 9)).replace(" ", space) for n in range(90)]
+    write(data / "t.csv", "\n".join(["x,y", *(f"{each},1" for each in cards)]))
+
+    workspace.scan(data, plugins=["profile"])
+
+    assert sensitive(find_in("x", cards)) == {"credit_card": "values"}
+    assert card(1)[-4:] not in repr(workspace.dataset("t").all(ValueSummary))
+
+
+def test_a_users_rule_may_ask_for_either_dash():
+    own = {"plain": {"pattern": r"\d+-[a-z]"}, "long": {"pattern": r"\d+\x{2013}[a-z]"}}
+
+    assert set(find_in("x", [f"{n}\u2013b" for n in range(20)], own=own)) == {"plain", "long"}
 
 
 def test_a_card_among_small_numbers_is_found():
@@ -124,6 +177,7 @@ def test_a_document_gives_counts_places_and_what_was_not_searched():
         ("page 10", f"{email(1)} {email(2)}", None),
         ("page 9", f"{email(1)}, SSN 123-45-6789", None),
         ("page 10", email(3), None),
+        ("page 12", in_groups(iban(1)).replace(" ", "\u00a0"), None),
         ("metadata", "Author: Anna Schmidt\nGPS position: 48.858400, 2.294500", None),
         ("headers", "Author: Microsoft Office User", None),
         ("page 11", None, "It is only a picture."),
@@ -134,7 +188,7 @@ def test_a_document_gives_counts_places_and_what_was_not_searched():
 
     found = {each.name: each for each in domains_seen("d", searched, HAYSTACK, LIBRARY)}
     counts = {name: each.rows for name, each in found.items()}
-    assert counts == {"email": 4, "national_id": 1, "full_name": 1, "geolocation": 1}
+    assert counts == {"email": 4, "national_id": 1, "full_name": 1, "geolocation": 1, "iban": 1}
     assert found["email"].places == (Place("page 9", 1), Place("page 10", 3))
     assert found["email"].evidence == ("It holds e-mail addresses: 1 in page 9; 3 in page 10",)
     [gap] = not_searched("d", searched)

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from leadline.discovery.domains.likeness import could_be_person
+from leadline.discovery.domains.prose import is_known_person, is_titled_person
 from leadline.model.errors import suggestion
 from leadline.model.imports import imported
 
@@ -67,6 +68,8 @@ _OWN: dict[str, Checksum] = {
     "ip": _ip,
     "secret": _not_a_stand_in,
     "person": could_be_person,
+    "known_person": is_known_person,
+    "titled_person": is_titled_person,
 }
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,7 @@ from leadline.discovery.domains.checksums import checksum
 from leadline.discovery.domains.definitions import Format
 from leadline.discovery.domains.lists import reference_list
 from leadline.discovery.domains.regex import compiled, whole
+from leadline.discovery.domains.typography import plainly
 from leadline.discovery.domains.vocabulary import word_lists
 from leadline.engines.base import Values
 from leadline.engines.folds import Frequencies, LowestHashes, SimpleFold
@@ -43,9 +45,12 @@ class Conforming(SimpleFold[Frequencies, Tally]):
 
     def summarise(self, batch: Frequencies) -> Tally:
         is_number = column_type(batch.values.type).is_number
-        texts = as_text(batch.values)
+        written = _trimmed(canonical_text(batch.values))
+        plain = plainly(written)
+        # A user's rule may ask for the very dash that is written.
+        spellings = [written] if plain is written else [_trimmed(plain), written]
         fits, passes = np.zeros((2, len(batch)), np.bool_)
-        for each in self.formats:
+        for each, texts in product(self.formats, spellings):
             spelt = _with_zeros(texts, each.digits) if is_number and each.digits else texts
             places = np.arange(len(batch))
             if each.pattern:
@@ -107,9 +112,8 @@ class Specimen:
     @cached_property
     def _real(self) -> list[tuple[str, int]]:
         placeholders = word_lists().placeholders
-        pairs = zip(
-            as_text(self.sample.values).to_pylist(), self.sample.counts.tolist(), strict=True
-        )
+        texts = _trimmed(plainly(canonical_text(self.sample.values)))
+        pairs = zip(texts.to_pylist(), self.sample.counts.tolist(), strict=True)
         return [(text, count) for text, count in pairs if text.lower() not in placeholders]
 
     def fitting(self, pattern: str) -> list[int]:
@@ -144,16 +148,16 @@ def frequencies_of(texts: Sequence[str]) -> Frequencies:
     return Frequencies(pa.array(texts, pa.large_string()), np.ones(len(texts), np.int64))
 
 
-def as_text(values: pa.Array) -> pa.Array:
-    return pc.utf8_trim_whitespace(canonical_text(values))
-
-
 def value_test(each: Format) -> Callable[[str], bool] | None:
     """What a value must pass besides the pattern, if anything."""
     listed, passes = _listed(each.values, each.reference), each.checksum and checksum(each.checksum)
     if not listed:
         return passes or None
     return lambda text: text.lower() in listed and (not passes or passes(text))
+
+
+def _trimmed(texts: pa.Array) -> pa.Array:
+    return pc.utf8_trim_whitespace(texts)
 
 
 def _passing(each: Format, texts: pa.Array, places: np.ndarray) -> np.ndarray:

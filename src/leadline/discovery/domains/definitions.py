@@ -40,6 +40,8 @@ class Format(Options):
     """Whether to look for it inside other text too, or another pattern to look for there."""
     cue: str | None = None
     """A pattern that must come shortly before it inside other text, in either case."""
+    min_passing: float | None = Field(default=None, gt=0, le=1)
+    """The share of what is found inside text that must pass the checksum, lest it be by luck."""
     needs: Literal["nothing", "table", "hint", "hint_and_table", "name"] = "nothing"
     """What else must speak for it: a domain in `beside`, one of `hints`, or one of its `names`."""
     min_distinct: int = Field(default=1, ge=1)

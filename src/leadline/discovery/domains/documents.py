@@ -37,7 +37,7 @@ class DocumentSearch(SimpleFold[pa.RecordBatch, Searched]):
             place = row["place"] or "document"
             if row["problem"]:
                 problems.add((place, row["problem"]))
-            for number, sightings in self._search((row["text"] or "").encode()):
+            for number, sightings in self._search(row["text"] or ""):
                 seen[number, place] += sightings
         return Searched(dict(seen), frozenset(problems))
 
@@ -45,14 +45,12 @@ class DocumentSearch(SimpleFold[pa.RecordBatch, Searched]):
         added = {key: left.seen.get(key, Sightings()) + seen for key, seen in right.seen.items()}
         return Searched({**left.seen, **added}, left.problems | right.problems)
 
-    def _search(self, text: bytes) -> Iterator[tuple[int, Sightings]]:
+    def _search(self, text: str) -> Iterator[tuple[int, Sightings]]:
         """A value that two of a domain's needles find counts once."""
         counted: dict[str, set[int]] = defaultdict(set)
-        for number in self.haystack.suspects(text):
+        for number, spelt in self.haystack.searches(text):
             needle = self.haystack.needles[number]
-            new = [
-                each for each in needle.sightings(text) if each.end not in counted[needle.domain]
-            ]
+            new = [s for s in needle.sightings(spelt) if s.end not in counted[needle.domain]]
             counted[needle.domain].update(each.end for each in new if each.is_valid)
             yield number, Sightings.of(new)
 

@@ -10,6 +10,7 @@ from leadline.discovery.domains.conformance import value_test
 from leadline.discovery.domains.definitions import Format
 from leadline.discovery.domains.library import Entry, Library
 from leadline.discovery.domains.regex import PatternSet, compiled, escaped
+from leadline.discovery.domains.typography import plain_bytes
 
 # A value stands alone: not within a word, a decimal number or a longer code. In JSON and in URLs,
 # the space before it may be written as an escape.
@@ -96,7 +97,8 @@ class Needle:
     def passes_by_chance(self, sightings: Sightings) -> bool:
         """Among many numbers that fail a checksum, a few pass by luck."""
         is_unaided = not self.format.cue and "(?P<value>" not in str(self.format.search)
-        return is_unaided and not self.is_own and 2 * sightings.valid < sightings.candidates
+        least = self.format.min_passing or 0.5 * (is_unaided and not self.is_own)
+        return sightings.valid < least * sightings.candidates
 
 
 class Haystack:
@@ -115,6 +117,15 @@ class Haystack:
         self.own = [number for number, needle in enumerate(self.needles) if needle.is_own]
         self._built_in = [n for n, needle in enumerate(self.needles) if not needle.is_own]
         self._patterns = tuple(self.needles[number].pattern for number in self._built_in)
+
+    def searches(self, text: str) -> Iterator[tuple[int, bytes]]:
+        """The numbers of the needles that one text may hold, each with the spelling to search."""
+        written, plain = text.encode(errors="replace"), plain_bytes(text)
+        return ((n, written if self.needles[n].is_own else plain) for n in self.suspects(plain))
+
+    def domains_in(self, text: str) -> Iterator[str]:
+        searches = ((self.needles[number], spelt) for number, spelt in self.searches(text))
+        return (needle.domain for needle, spelt in searches if needle.is_in(spelt))
 
     def suspects(self, text: bytes | memoryview) -> list[int]:
         """The numbers of the built-in needles whose pattern occurs, and of all the user's."""

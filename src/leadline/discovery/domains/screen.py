@@ -35,9 +35,7 @@ class Screen:
 
     def _holds_one(self, specimen: Specimen, wanted: frozenset[str]) -> bool:
         """One value is enough here, whatever a domain's criteria ask of a column."""
-        text, haystack = "\n".join(specimen.texts).encode(), self._haystack
-        suspects = (haystack.needles[n] for n in haystack.suspects(text))
-        if any(needle.domain in wanted and needle.is_in(text) for needle in suspects):
+        if not wanted.isdisjoint(self._haystack.domains_in("\n\n".join(specimen.texts))):
             return True
         own = (self._library.entries[name] for name in wanted & self._library.given.keys())
         formats = tuple(f for e in own if e.is_own for f in e.domain.rules if f.is_distinctive)

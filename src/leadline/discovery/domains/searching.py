@@ -13,6 +13,7 @@ from leadline.arrays.types import is_text
 from leadline.discovery.domains.conformance import value_test
 from leadline.discovery.domains.needles import Haystack, Needle, Sightings
 from leadline.discovery.domains.regex import escaped
+from leadline.discovery.domains.typography import plainly
 from leadline.engines.folds import Frequencies, SimpleFold
 
 Mask = npt.NDArray[np.bool_]
@@ -21,6 +22,8 @@ EXACT_TESTS = 5_000
 """Where more of a batch's values fit a pattern, its checksum is tried on this many."""
 
 _CACHE_SIZED = 1 << 17
+_FULL_WIDTH_LEAD = 0xEF
+"""The first byte of a full-width digit."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ class Search(SimpleFold[Frequencies, dict[int, Found]]):
     def summarise(self, batch: Frequencies) -> dict[int, Found]:
         batch = batch if is_text(batch.values.type) else _long_numbers(batch)
         marked = batch.where(_marked(batch.values))
+        marked = Frequencies(plainly(marked.values), marked.counts)
         found: dict[int, Found] = {}
         uncounted: dict[str, Frequencies] = {}
         for number in self.haystack.suspects(_joined(marked.values)):
@@ -112,7 +116,7 @@ def _long_numbers(batch: Frequencies) -> Frequencies:
 
 
 def _marked(texts: pa.Array) -> Mask:
-    """The texts that are more than plain prose, which no built-in needle is."""
+    """The texts that are more than prose in lower case, which no built-in needle is."""
     _, offset_buffer, data = texts.buffers()
     marked = np.zeros(len(texts), np.bool_)
     if not len(texts) or data is None:
@@ -127,14 +131,16 @@ def _marked(texts: pa.Array) -> Mask:
 
 
 def _marks(data: npt.NDArray[np.uint8], begin: int, end: int) -> Iterator[tuple[int, Mask]]:
-    """Blocks that hold a digit, two capitals in a row, or one of `"=>@_`."""
+    """Blocks that hold a digit, one of `"=>@_`, or a capital after a space or another capital."""
     for start in range(begin, end, _CACHE_SIZED):
         block = data[start : min(start + _CACHE_SIZED + 1, end)]
         marks = (block - np.uint8(ord("0"))) < 10
         for sign in b'"=>@_':
             marks |= block == sign
-        capitals = (block - np.uint8(ord("A"))) < 26
-        marks[:-1] |= capitals[:-1] & capitals[1:]
+        if (capitals := (block - np.uint8(ord("A"))) < 26).any():
+            marks[:-1] |= capitals[1:] & (capitals[:-1] | (block[:-1] == ord(" ")))
+        if block.max() >= _FULL_WIDTH_LEAD:
+            marks |= block == _FULL_WIDTH_LEAD
         if marks.any():
             yield start, marks
 

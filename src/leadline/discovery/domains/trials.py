@@ -20,8 +20,7 @@ def conforms(entry: Entry, value: str) -> bool:
 
 
 def contains(library: Library, entry: Entry, value: str) -> bool:
-    sought = Haystack(library, {entry.name}, documents=True).needles
-    return any(needle.is_in(value.encode(errors="replace")) for needle in sought)
+    return any(Haystack(library, {entry.name}, documents=True).domains_in(value))
 
 
 class Trial:

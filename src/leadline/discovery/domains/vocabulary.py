@@ -22,6 +22,8 @@ class WordLists:
     name_fillers: frozenset[str]
     legal_forms: frozenset[str]
     not_people: frozenset[str]
+    before_places: frozenset[str]
+    within_headings: frozenset[str]
     abbreviations: Mapping[str, str]
 
 

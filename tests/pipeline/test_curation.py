@@ -204,6 +204,9 @@ def test_a_sensitive_key_is_erased_at_once_from_columns_that_refer_to_it(cli, wo
 
     assert workspace.dataset("orders", version=1).one(ValueSummary, "customer_id") is None
     assert workspace.dataset("orders").one(ValueSummary, "order_id")
+    scan(shop, plugins=["profile"], full=True)
+    orders = workspace.dataset("orders")
+    assert orders.is_sensitive("customer_id") and not orders.one(ValueSummary, "customer_id")
 
 
 def test_values_come_back_to_a_referring_column_that_is_no_longer_sensitive(cli, workspace, shop):
@@ -212,7 +215,7 @@ def test_values_come_back_to_a_referring_column_that_is_no_longer_sensitive(cli,
     scan(shop)
     cli("undo", "customers", "customer_id", "--sensitive")
 
-    scan(shop)
+    assert not workspace.dataset("orders").is_sensitive("customer_id")
     scan(shop)
 
     assert workspace.dataset("orders").one(ValueSummary, "customer_id").max == 40

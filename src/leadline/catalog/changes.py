@@ -12,7 +12,7 @@ from leadline.catalog.reading import read_decisions, read_reports
 from leadline.model.datasets import Dataset
 from leadline.model.domains import DomainMatch
 from leadline.model.findings import Author, Finding, Stage
-from leadline.model.profiles import ValueSummary
+from leadline.model.profiles import PendingValues, ValueSummary
 from leadline.model.versions import now
 
 
@@ -49,11 +49,25 @@ class Commit:
     def save_findings(
         self, dataset: str, authors: Collection[Author], findings: Iterable[Finding]
     ) -> None:
-        """Replaces what these authors said of the dataset with their part of `findings`."""
+        """Replaces what these authors said of the dataset with their part of `findings`.
+
+        The stored values of one whose new ones are pending stay, until `release_values`.
+        """
         theirs = [finding for finding in findings if (finding.plugin, finding.stage) in authors]
-        for table, values in ((tables.findings, False), (tables.source_values, True)):
-            rows = [finding_row(f) for f in theirs if isinstance(f, ValueSummary) is values]
-            self._replace(table, dataset, _by(table, authors), rows)
+        rows = [finding_row(f) for f in theirs if not isinstance(f, ValueSummary)]
+        self._replace(tables.findings, dataset, _by(tables.findings, authors), rows)
+        settled = set(authors) - {
+            (f.plugin, f.stage) for f in theirs if isinstance(f, PendingValues)
+        }
+        values = (f for f in theirs if isinstance(f, ValueSummary))
+        self._save_values(dataset, settled, (f for f in values if (f.plugin, f.stage) in settled))
+
+    def release_values(self, pending: PendingValues, values: Iterable[ValueSummary]) -> None:
+        """Stores `values` in its place, unless another scan has replaced it meanwhile."""
+        table, author = tables.findings, (pending.plugin, pending.stage)
+        this = (table.c.dataset == pending.dataset) & (table.c.body == finding_row(pending)["body"])
+        if self.connection.execute(table.delete().where(this)).rowcount:
+            self._save_values(pending.dataset, [author], values)
 
     def decisions(self, dataset: str | None = None) -> list[Finding]:
         return read_decisions(self.connection, None if dataset is None else [dataset])
@@ -112,6 +126,12 @@ class Commit:
         self.changed.add(dataset)
         return self._own_version()
 
+    def _save_values(
+        self, dataset: str, authors: Collection[Author], values: Iterable[ValueSummary]
+    ) -> None:
+        table = tables.source_values
+        self._replace(table, dataset, _by(table, authors), list(map(finding_row, values)))
+
     def _replace(
         self, table: sa.Table, dataset: str, chosen: sa.ColumnElement[bool], rows: Sequence[Row]
     ) -> None:
@@ -123,7 +143,9 @@ class Commit:
         if not (differing := stored.keys() ^ wanted.keys()):
             return
         is_news = any(kind not in INTERNAL_KINDS for kind, _ in differing)
-        version = self.note_change(dataset) if is_news else self._latest_version()
+        version = self._own_version() if is_news else self._latest_version()
+        if is_news and table is not tables.source_values:  # No index holds a value.
+            self.changed.add(dataset)
         if gone := [{"gone": row} for key, row in stored.items() if key not in wanted]:
             each = table.c.row == sa.bindparam("gone")
             unseen = sa.or_(table.c.valid_from == version, *(kind == k for k in INTERNAL_KINDS))

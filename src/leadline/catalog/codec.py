@@ -7,11 +7,12 @@ from leadline.model.encoding import decoded, encoded
 from leadline.model.findings import Finding
 from leadline.model.keys import InclusionProof, Sketch
 from leadline.model.kinds import FINDING_KINDS
+from leadline.model.profiles import PendingValues
 
 Row = dict[str, Any]
 
-INTERNAL_KINDS = (Sketch.kind, InclusionProof.kind)
-"""Plugins keep these for themselves. They have no history, and make no version."""
+INTERNAL_KINDS = (Sketch.kind, InclusionProof.kind, PendingValues.kind)
+"""Scans keep these for themselves. They have no history, and make no version."""
 PUBLIC_KINDS = [kind for name, kind in FINDING_KINDS.items() if name not in INTERNAL_KINDS]
 
 

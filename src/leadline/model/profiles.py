@@ -1,6 +1,6 @@
 """A column's profile: the figures that are safe to share, and those that are source values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from leadline.model.datasets import ColumnType
 from leadline.model.findings import Finding
@@ -73,3 +73,12 @@ class ValueSummary(Finding):
     top: tuple[tuple[Scalar, int], ...] = ()
     extreme_rows: tuple[int, int] = (0, 0)
     """How many rows hold the minimum and the maximum."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PendingValues(Finding):
+    """An author's `ValueSummary`s, encrypted until it is known what their columns refer to."""
+
+    kind = "pending_values"
+
+    sealed: bytes = field(repr=False)

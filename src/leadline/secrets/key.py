@@ -7,10 +7,14 @@ import tempfile
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from platformdirs import user_config_path
 
 from leadline.secrets.references import resolve
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 
 @dataclass(frozen=True)
@@ -28,9 +32,22 @@ class WorkspaceKey:
     def derive(self, purpose: str) -> bytes:
         return hmac.digest(self.secret, purpose.encode(), "sha256")
 
+    def seal(self, purpose: str, content: bytes) -> bytes:
+        """Encrypts it. Equal content gives equal bytes."""
+        return self._cipher(purpose).encrypt(content, None)
+
+    def unseal(self, purpose: str, sealed: bytes) -> bytes:
+        return self._cipher(purpose).decrypt(sealed, None)
+
     @property
     def fingerprint(self) -> str:
         return self.derive("fingerprint").hex()[:16]
+
+    def _cipher(self, purpose: str) -> "AESSIV":
+        # An unchanged rescan opens nothing, and need not wait for the import.
+        from cryptography.hazmat.primitives.ciphers.aead import AESSIV
+
+        return AESSIV(self.derive(purpose))
 
 
 def _own_key_file() -> Path:

@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import MISSING, fields
 from typing import TYPE_CHECKING
 
+from leadline.catalog.changes import Commit
+from leadline.catalog.reading import read_reports
 from leadline.model.curation import Description, Owner, Term
 from leadline.model.decisions import are_rivals, supersedes
 from leadline.model.domains import DomainMatch, Match
@@ -16,7 +18,7 @@ from leadline.model.findings import Finding, Signature, Stage, Status
 from leadline.model.keys import PrimaryKey, Relationship, UniqueKey
 from leadline.model.reports import Report
 from leadline.model.versions import now
-from leadline.workspace import aftermath
+from leadline.workspace import sensitivity
 
 if TYPE_CHECKING:
     from leadline.settings.sections import TermSettings
@@ -167,15 +169,31 @@ class Curation:
     ) -> bool:
         """Returns whether anything changed."""
         kinds = ", ".join(dict.fromkeys(finding.kind.replace("_", " ") for finding in findings))
-        with self._workspace.catalog.change(f"{verb} {kinds}, by {self._by}").commit() as commit:
+        change = self._workspace.catalog.change(f"{verb} {kinds}, by {self._by}")
+        with change.commit() as commit, sensitivity.following(commit, findings):
             for finding in findings:
                 new, stored = decide(finding), commit.decisions(finding.dataset)
                 kept = [old for old in stored if not _gives_way(old, new, finding)]
                 commit.save_decisions(finding.dataset, filter(None, (*kept, new)))
                 if new is None:
-                    aftermath.drop_measurements(commit, finding)
-            aftermath.erase_exposed_values(commit, findings)
+                    _drop_measurements(commit, finding)
         return bool(commit.changed)
+
+
+def _drop_measurements(commit: Commit, withdrawn: Finding) -> None:
+    """Scans keep a measured copy of an accepted key or link, which must not outlive it."""
+    for report in read_reports(commit.connection, [withdrawn.dataset]):
+        copies = [
+            found
+            for found in report.findings
+            if found.status is Status.ACCEPTED
+            and found.stage is not Stage.DECIDE
+            and (found.kind, found.identity) == (withdrawn.kind, withdrawn.identity)
+        ]
+        if authors := {(found.plugin, found.stage) for found in copies}:
+            kept = (found for found in report.findings if found not in copies)
+            commit.save_findings(report.id, authors, kept)
+            commit.save_marks(report.id, dict.fromkeys(authors))
 
 
 def _gives_way(old: Finding, new: Finding | None, about: Finding) -> bool:

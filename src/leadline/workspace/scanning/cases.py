@@ -11,7 +11,8 @@ from leadline.model.findings import READ, Author, Stage
 from leadline.model.reports import Report
 from leadline.model.runs import Failure
 from leadline.settings.sections import ScanOptions
-from leadline.workspace.scanning import stamps
+from leadline.workspace import sensitivity
+from leadline.workspace.scanning import stamps, values
 from leadline.workspace.scanning.stamps import LISTED, SAVE_VALUES, Marks
 from leadline.workspace.sessions.session import Session
 
@@ -73,6 +74,16 @@ class Outcome:
         commit.save_marks(id_, {**self._outdated_marks(), **self.marks})
         if policy != "all":
             commit.erase_sensitive_values(id_)
+        if self._exposes_references(commit):
+            values.erase_sensitive(commit)
+
+    def _exposes_references(self, commit: Commit) -> bool:
+        """Whether a column that was known to repeat in others has turned out sensitive."""
+        known = self.case.known
+        if LISTED not in self.case.marks:
+            return False
+        newly = set(self.report.sensitive_columns) - set(known.sensitive_columns)
+        return bool(newly) and sensitivity.have_references(commit, known.id, newly)
 
     def _outdated_marks(self) -> dict[Author, None]:
         """A new column must not pass for searched by a plugin that has not run since."""

@@ -1,6 +1,6 @@
 """Runs the plugins' last step, across all of the catalog's datasets."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection, Container
 from typing import Any
 
 from leadline.catalog.changes import Change, Commit
@@ -8,12 +8,16 @@ from leadline.discovery import pipeline
 from leadline.discovery.plugin import Plugin, Subject
 from leadline.model.decisions import points_at_nothing
 from leadline.model.findings import READ, Author, Finding, Stage
+from leadline.model.keys import Relationship
+from leadline.model.profiles import PendingValues, ValueSummary
 from leadline.model.reports import Report
 from leadline.model.runs import Failure
 from leadline.settings.sections import ScanOptions
-from leadline.workspace.scanning import stamps
+from leadline.workspace.scanning import stamps, values
 from leadline.workspace.scanning.lineup import Lineup
 from leadline.workspace.sessions.session import Session
+
+_FINDS_REFERENCES = "relationships"
 
 
 class Connector:
@@ -28,7 +32,10 @@ class Connector:
         self._marks = session.catalog.marks()
         self.reports = {report.id: report for report in session.catalog.reports()}
 
-    def run(self, starting: Callable[[Plugin[Any]], None]) -> list[Failure]:
+    def run(
+        self, examined: Collection[str], starting: Callable[[Plugin[Any]], None] = lambda _: None
+    ) -> list[Failure]:
+        """It ends by releasing the pending values of the `examined` datasets."""
         self._drop_dangling_findings()
         failures = []
         for plugin in self._lineup.connecting:
@@ -38,7 +45,22 @@ class Connector:
             self._session.checkpoint()
             failures += [Failure("", error, plugin.name) for error in errors]
         self._session.held.release_all()
+        if not any(failure.plugin == _FINDS_REFERENCES for failure in failures):
+            self._release_values(examined)
         return failures
+
+    def _release_values(self, datasets: Collection[str]) -> None:
+        """Those that the plugins of this line-up took, in whichever scan."""
+        pending = [
+            found
+            for id_ in self.reports.keys() & datasets
+            for found in self.reports[id_].findings
+            if isinstance(found, PendingValues) and found.plugin in self._lineup.fingerprints
+        ]
+        if pending:
+            key = self._session.key
+            with self._change.commit() as commit:
+                values.release(commit, pending, key)
 
     def _drop_dangling_findings(self) -> None:
         columns = {id_: set(report.dataset.column_names) for id_, report in self.reports.items()}
@@ -97,7 +119,14 @@ class Connector:
                 self._follow_sensitivity(commit, self.reports[id_], revised[id_])
             for id_, mark in marks.items():
                 commit.save_marks(id_, {author: mark})
+            if self._links_stored_values(news):
+                values.erase_sensitive(commit)
         self.reports |= revised
+
+    def _links_stored_values(self, news: dict[str, list[Finding]]) -> bool:
+        links = (f for found in news.values() for f in found if isinstance(f, Relationship))
+        ends = self.reports.keys() & {id_ for link in links for id_ in (link.dataset, link.parent)}
+        return any(self.reports[id_].one(ValueSummary) for id_ in ends)
 
     def _follow_sensitivity(self, commit: Commit, before: Report, after: Report) -> None:
         """Erases what has become sensitive. What no longer is, the next scan reads again."""

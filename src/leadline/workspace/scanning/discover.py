@@ -52,7 +52,7 @@ def discover(
         connector = Connector(
             session, lineup, change, {o.report.id for o in outcomes if o.was_read}
         )
-        failures += connector.run(lambda _: None)
+        failures += connector.run([outcome.report.id for outcome in outcomes])
         connected = connector.reports
     reports = (_combined(o, connected.get(o.report.id, o.report)) for o in outcomes)
     return Discovery({report.id: report for report in reports}, tuple(failures))

@@ -12,7 +12,7 @@ from leadline.model.datasets import Dataset, DatasetKind
 from leadline.model.findings import READ, Author, Stage
 from leadline.settings.sampling import Sampling
 from leadline.sources.base import LARGE_ROWS
-from leadline.workspace.scanning import stamps
+from leadline.workspace.scanning import stamps, values
 from leadline.workspace.scanning.cases import Case, Outcome, not_scanned
 from leadline.workspace.scanning.lineup import Lineup
 from leadline.workspace.scanning.sampling import count_and_type, open_reading
@@ -69,7 +69,10 @@ class Examiner:
             is_partial = failure.plugin in inspection.finished
             marks[failure.plugin or "", Stage.INSPECT] = STALE if is_partial else None
         authors = [LISTED, *((plugin, Stage.INSPECT) for plugin in inspection.finished)]
-        return Outcome(case, inspection.report, authors, marks, inspection.failures)
+        report = inspection.report
+        if case.options.save_values != "all":
+            report = values.sealed(report, authors, lambda: self._session.key)
+        return Outcome(case, report, authors, marks, inspection.failures)
 
     def _inspect(self, case: Case, dataset: Dataset, sampling: Sampling | None) -> Inspection:
         session, steps = self._session, self._lineup.inspecting(dataset)

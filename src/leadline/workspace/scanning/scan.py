@@ -45,8 +45,8 @@ class Scan:
         self._change = session.catalog.change("scan")
         self._sources: list[str] = []
         self._failures = list(self._lineup.failures)
-        self._is_unchanged: dict[str, bool] = {}
-        """For each dataset of the scan."""
+        self._datasets: set[str] = set()
+        self._unchanged: set[str] = set()
         self._inspected: set[str] = set()
         self._counts: Counter[str] = Counter()
         self._monitor = Monitor(session.catalog.runs, session.cancel)
@@ -61,10 +61,10 @@ class Scan:
             datasets = self._connect()
         return ScanResult(
             sources=tuple(self._sources),
-            datasets=tuple(sorted(self._is_unchanged)),
+            datasets=tuple(sorted(self._datasets)),
             failures=tuple(dict.fromkeys(self._failures)),
             seconds=self._monitor.seconds,
-            unchanged=tuple(sorted(id_ for id_, same in self._is_unchanged.items() if same)),
+            unchanged=tuple(sorted(self._unchanged)),
             counts=dict(self._counts),
             warnings=self._warnings(datasets),
             version=self._change.version,
@@ -149,7 +149,9 @@ class Scan:
             failed = partial(self._fail, outcome.report.id)
             with caught(failed), self._change.commit() as commit:
                 outcome.save(commit)
-        self._is_unchanged[outcome.report.id] = outcome.is_unchanged
+        self._datasets.add(outcome.report.id)
+        if outcome.is_unchanged:
+            self._unchanged.add(outcome.report.id)
         if outcome.was_read:
             self._inspected.add(outcome.report.id)
         self._failures += outcome.failures
@@ -163,16 +165,17 @@ class Scan:
         connector = Connector(self._session, self._lineup, self._change, self._inspected)
 
         def announce(activity: str) -> None:
-            scanned = [r for id_, r in connector.reports.items() if id_ in self._is_unchanged]
+            scanned = [r for id_, r in connector.reports.items() if id_ in self._datasets]
             self._counts = Counter(self._lineup.counts(scanned))
             self._announce(activity)
 
-        self._failures += connector.run(lambda plugin: announce(f"Finding {plugin.label}"))
+        examined = self._inspected | self._unchanged
+        self._failures += connector.run(examined, lambda p: announce(f"Finding {p.label}"))
         announce("Done")
         return [report.dataset for report in connector.reports.values()]
 
     def _warnings(self, datasets: Sequence[Dataset]) -> tuple[str, ...]:
-        scanned = [dataset for dataset in datasets if dataset.id in self._is_unchanged]
+        scanned = [dataset for dataset in datasets if dataset.id in self._datasets]
         return (
             *misses.unmatched_rules(self._session.settings, self._sources, datasets),
             *misses.missed_exclusions(self._session.settings, scanned),

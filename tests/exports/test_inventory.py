@@ -44,7 +44,7 @@ def test_a_dataset_is_not_clean_until_it_was_searched(cli, data):
     assert listed(cli) == set()
 
     write(data / "t.parquet", b"PAR1 cut short")
-    cli("scan", data, status=1)
+    cli("scan", data, status=2)
     assert listed(cli) == {("data/t.parquet", "", "", "not searched")}
 
 

@@ -9,9 +9,10 @@ from leadline.discovery.registry import BUILT_IN
 from leadline.model.domains import NotSearched
 from leadline.model.errors import LeadlineError
 from leadline.model.findings import Note
+from leadline.model.keys import Relationship
 from leadline.model.profiles import Profile, ValueSummary
-from tests.support.files import bytes_under, write, write_parquet
-from tests.support.pipeline import Censor, Fragile, Sloppy, Watch, scan, using
+from tests.support.files import bytes_under, configure, write, write_parquet
+from tests.support.pipeline import Censor, Fragile, Sloppy, Watch, Weed, scan, using
 
 
 def test_the_documented_plugin_runs_from_beside_the_settings(workspace, data, monkeypatch):
@@ -114,3 +115,15 @@ def test_a_failed_search_for_personal_data_keeps_the_gate_shut(workspace, shop, 
     assert report.one(ValueSummary, "tier") is None
     assert (report.one(ValueSummary, "customer_id") is None) == (step == "inspect")
     assert report.one(NotSearched).columns == (("tier",) if step == "survey" else ())
+
+
+def test_a_plugin_takes_a_dataset_out_of_the_catalog(cli, workspace, shop):
+    scan(shop)
+    configure(pipeline=using(Weed))
+
+    assert "data/customers.parquet  weed" in cli("scan").out
+
+    [orders] = workspace.datasets()
+    assert (orders.dataset.name, orders.one(Relationship)) == ("orders", None)
+    assert workspace.dataset("customers", version=1).rows == 40
+    assert scan(shop).version is None

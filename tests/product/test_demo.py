@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from demo.company import generate
+from leadline.catalog.browsing import Shelf
 from leadline.workspace import Workspace
 from tests.support.files import bytes_under, write_csv
 
@@ -45,6 +46,14 @@ def test_keys_and_relationships_are_found_across_sources(run):
         ("shop/orders", "employee_id", "shop/employees"),
     }
     assert links["shop/orders", "customer_id", "shop/customers"]["orphans"] > 0
+
+
+def test_the_pages_count_personal_data_as_the_scan_does(company):
+    with Workspace(company / ".leadline") as workspace:
+        totals = Shelf(workspace.catalog.database, ["shop", "office"]).totals()
+        counts = workspace.history.run(1).progress.counts
+
+    assert sum(each.personal for each in totals) == counts["personal columns and documents"] > 0
 
 
 def test_no_personal_value_is_in_the_catalog(company):

@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 from tests.support.cli import COMMAND
-from tests.support.files import configure, write_csv, write_parquet
+from tests.support.files import configure, write, write_csv, write_parquet
 from tests.support.postgres import run_postgres
 
 # Reading it ends its own connection halfway, while the switch is on.
@@ -120,3 +120,11 @@ def test_permission_denied_on_one_table(cli, postgres):
 
     assert rows_by_name(cli)["locked"] == (None, True)
     assert lake_rows(cli, "shared") == 1
+
+
+def test_a_scan_that_can_read_no_dataset_exits_with_2(cli, data):
+    write(data / "cut.parquet", "PAR1")
+    assert "Next" not in cli("scan", data, status=2).out
+
+    write_csv(data / "whole.csv", id=[1])
+    cli("scan", data, "--crawl-only", status=1)

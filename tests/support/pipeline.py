@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from leadline.discovery.plugin import Parameters, Plugin
-from leadline.model.findings import Note, Status
+from leadline.model.findings import Note, Removal, Status
 from leadline.model.keys import PrimaryKey
 from leadline.workspace import Workspace
 from tests.support.files import configure, write_parquet
@@ -103,6 +103,14 @@ class Censor(Plugin):
 
     def inspect(self, subject, rows, surveys):
         return [replace(key, status=Status.REJECTED) for key in subject.report.all(PrimaryKey)]
+
+
+class Weed(Plugin):
+    name = "weed"
+    label = "weeds"
+
+    def inspect(self, subject, rows, surveys):
+        return [Removal(dataset=subject.report.id)] if rows.count < 50 else []
 
 
 class Stall(Plugin):

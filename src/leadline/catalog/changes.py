@@ -56,9 +56,8 @@ class Commit:
         theirs = [finding for finding in findings if (finding.plugin, finding.stage) in authors]
         rows = [finding_row(f) for f in theirs if not isinstance(f, ValueSummary)]
         self._replace(tables.findings, dataset, _by(tables.findings, authors), rows)
-        settled = set(authors) - {
-            (f.plugin, f.stage) for f in theirs if isinstance(f, PendingValues)
-        }
+        waiting = {(f.plugin, f.stage) for f in theirs if isinstance(f, PendingValues)}
+        settled = set(authors) - waiting
         values = (f for f in theirs if isinstance(f, ValueSummary))
         self._save_values(dataset, settled, (f for f in values if (f.plugin, f.stage) in settled))
 

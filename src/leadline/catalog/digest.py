@@ -75,7 +75,6 @@ def claimed(report: Report) -> list[Finding]:
 
 def _outline(report: Report, loaded_from: str | None) -> Row:
     dataset = report.dataset
-    sensitive = (found for found in report.all(DomainMatch) if found.sensitive)
     return {
         "id": dataset.id,
         "source": dataset.source,
@@ -85,7 +84,7 @@ def _outline(report: Report, loaded_from: str | None) -> Row:
         "rows": report.rows,
         "columns": len(dataset.columns),
         "members": len(dataset.members),
-        "personal": len({found.columns or found.name for found in sensitive}),
+        "personal": report.personal_places,
         "failed": bool(dataset.error),
         "has_gaps": bool(dataset.error or report.sampled_rows or report.all(NotSearched)),
         "shape": _shape(report),

@@ -70,4 +70,4 @@ def scan(
     if has_checked and workspace.settings.document.get("checks"):
         report_gates(workspace, result)
     if result.failures:
-        raise typer.Exit(1)
+        raise typer.Exit(2 if result.read_nothing else 1)

@@ -28,7 +28,8 @@ def scan_summary(result: ScanResult, reports: Sequence[Report]) -> None:
     if found := [f"{label}: {count:,}" for label, count in result.counts.items() if count]:
         say(" · ".join(found))
     overview(reports, _SUMMARY_ROWS)
-    if reports:
+    section("Removed", ("Dataset", "By the plugin"), sorted(result.removed.items()))
+    if reports and not result.read_nothing:
         _next_steps(max(reports, key=lambda report: report.rows or 0))
     if result.failures:
         say(stderr=True)

@@ -49,7 +49,7 @@ class Outline:
     columns: int
     members: int
     personal: int
-    """Its sensitive columns or, in a document, domains."""
+    """Its sensitive columns. A document that holds personal data counts as one."""
     failed: bool
 
 

@@ -76,6 +76,13 @@ class Note(Finding):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Removal(Finding):
+    """From a plugin's `inspect`: the dataset is to be taken out of the catalog."""
+
+    kind = "removal"
+
+
+@dataclass(frozen=True, kw_only=True)
 class RowCount(Finding):
     kind = "row_count"
 

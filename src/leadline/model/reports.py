@@ -94,6 +94,11 @@ class Report:
     def sensitive_columns(self) -> list[str]:
         return list(filter(self.is_sensitive, self.dataset.column_names))
 
+    @property
+    def personal_places(self) -> int:
+        """Its sensitive columns. Where it is sensitive only as a whole, as a document is, one."""
+        return len(self.sensitive_columns) or int(any(d.sensitive for d in self.all(DomainMatch)))
+
     def notes(self, column: str | None = None) -> list[str]:
         """The sentences about a column, or about the dataset as a whole."""
         if column is not None:

@@ -53,11 +53,19 @@ class ScanResult:
     seconds: float
     unchanged: tuple[str, ...] = ()
     """Those of `datasets` that were not read, for their findings provably still hold."""
+    removed: Mapping[str, str] = field(default_factory=dict)
+    """The datasets that a plugin took out of the catalog, each with that plugin's name."""
     counts: Mapping[str, int] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     """What was asked for and came to nothing, such as a rule that matches no dataset."""
     version: int | None = None
     """The catalog version that the scan made, or None where it changed nothing."""
+
+    @property
+    def read_nothing(self) -> bool:
+        """Whether there were datasets, and each of them failed as a whole."""
+        failed = {failure.subject for failure in self.failures if not failure.plugin}
+        return bool(self.datasets) and failed.issuperset(self.datasets)
 
 
 class RunState(StrEnum):

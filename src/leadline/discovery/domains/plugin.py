@@ -58,8 +58,7 @@ class DomainsPlugin(Plugin[DomainsParameters]):
             yield from composites(report, self._library, wanted)
 
     def count(self, report: Report) -> int:
-        places = {found.columns for found in report.all(DomainMatch) if found.sensitive}
-        return len(places if report.dataset.kind is DatasetKind.DOCUMENT else places - {()})
+        return report.personal_places
 
     def fingerprint(self) -> str:
         return self._library.fingerprint()

@@ -7,7 +7,7 @@ from functools import cached_property
 from leadline.catalog.changes import Commit
 from leadline.discovery.declared import declared_findings
 from leadline.model.datasets import Dataset
-from leadline.model.findings import READ, Author, Stage
+from leadline.model.findings import READ, Author, Removal, Stage
 from leadline.model.reports import Report
 from leadline.model.runs import Failure
 from leadline.settings.sections import ScanOptions
@@ -66,8 +66,16 @@ class Outcome:
             or case.marks.get(SAVE_VALUES) != case.options.save_values
         )
 
+    @property
+    def is_removed(self) -> bool:
+        return bool(self.report.one(Removal))
+
     def save(self, commit: Commit) -> None:
         id_, policy = self.report.id, self.case.options.save_values
+        if self.is_removed:
+            commit.erase_values(id_)  # No later scan would notice that one is sensitive.
+            commit.remove_dataset(id_)
+            return
         follow_save_values(commit, id_, self.case.marks, policy)
         commit.save_dataset(self.report.dataset)
         commit.save_findings(id_, self.authors, self.report.findings)

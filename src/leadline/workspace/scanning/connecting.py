@@ -7,7 +7,8 @@ from leadline.catalog.changes import Change, Commit
 from leadline.discovery import pipeline
 from leadline.discovery.plugin import Plugin, Subject
 from leadline.model.decisions import points_at_nothing
-from leadline.model.findings import READ, Author, Finding, Stage
+from leadline.model.errors import LeadlineError
+from leadline.model.findings import READ, Author, Finding, Removal, Stage
 from leadline.model.keys import Relationship
 from leadline.model.profiles import PendingValues, ValueSummary
 from leadline.model.reports import Report
@@ -84,6 +85,8 @@ class Connector:
             starting(plugin)
         found = pipeline.connect(plugin, subjects)
         self._session.checkpoint()
+        if any(isinstance(finding, Removal) for each in found.values() for finding in each):
+            raise LeadlineError("A Removal must come from `inspect`.")
         news = {
             i: new for i, new in found.items() if _differ(self.reports[i].made_by(*author), new)
         }

@@ -10,6 +10,7 @@ from functools import partial
 from leadline.discovery.pipeline import caught
 from leadline.model.datasets import Dataset, SourceRecord
 from leadline.model.errors import LeadlineError, SettingsError, SourceError
+from leadline.model.findings import Removal
 from leadline.model.runs import Failure, Progress, ScanRequest, ScanResult
 from leadline.settings.sections import PipelineSettings
 from leadline.settings.types import Patterns, matches_any
@@ -47,6 +48,7 @@ class Scan:
         self._failures = list(self._lineup.failures)
         self._datasets: set[str] = set()
         self._unchanged: set[str] = set()
+        self._removed: dict[str, str] = {}
         self._inspected: set[str] = set()
         self._counts: Counter[str] = Counter()
         self._monitor = Monitor(session.catalog.runs, session.cancel)
@@ -65,6 +67,7 @@ class Scan:
             failures=tuple(dict.fromkeys(self._failures)),
             seconds=self._monitor.seconds,
             unchanged=tuple(sorted(self._unchanged)),
+            removed=self._removed,
             counts=dict(self._counts),
             warnings=self._warnings(datasets),
             version=self._change.version,
@@ -149,12 +152,15 @@ class Scan:
             failed = partial(self._fail, outcome.report.id)
             with caught(failed), self._change.commit() as commit:
                 outcome.save(commit)
+        self._failures += outcome.failures
+        if outcome.is_removed:
+            self._removed[outcome.report.id] = outcome.report.all(Removal)[0].plugin
+            return
         self._datasets.add(outcome.report.id)
         if outcome.is_unchanged:
             self._unchanged.add(outcome.report.id)
         if outcome.was_read:
             self._inspected.add(outcome.report.id)
-        self._failures += outcome.failures
         self._counts.update(self._lineup.counts([outcome.report]))
 
     def _fail(self, subject: str, message: str) -> None:

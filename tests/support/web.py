@@ -165,7 +165,7 @@ class Site:
 
 @cache
 def _app():
-    """Working out its routes takes longer than most tests, so they only change its gate."""
+    """Working out its routes takes longer than most tests, so they only change its entrance."""
     from leadline.web.app import create_app
 
     return create_app(SimpleNamespace(hosts=()))
@@ -174,13 +174,13 @@ def _app():
 @contextmanager
 def site_of(workspace):
     from leadline.workspace.access.accounts import Accounts
-    from leadline.workspace.access.gate import Gate
+    from leadline.workspace.access.entrance import Entrance
 
-    gate = _app().state.gate = Gate(workspace)
+    entrance = _app().state.entrance = Entrance(workspace)
     try:
         yield Site(workspace, Accounts(workspace), _app())
     finally:
-        gate.close()
+        entrance.close()
 
 
 @pytest.fixture

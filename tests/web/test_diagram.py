@@ -12,7 +12,7 @@ from leadline.model.findings import Stage
 from leadline.model.keys import Relationship
 from leadline.web.diagram import HEIGHT, draw
 from leadline.web.tree import branches
-from leadline.workspace.access.areas import LARGEST_AREA, Graph
+from leadline.workspace.access.desks.areas import LARGEST_AREA, Graph
 from tests.support.web import site_of
 
 _chance = random.Random(1)

@@ -25,7 +25,7 @@ def serve(
     from leadline.cli import terminal
     from leadline.web import server
     from leadline.web.shield import LOOPBACK
-    from leadline.workspace.access.gate import Gate
+    from leadline.workspace.access.entrance import Entrance
 
     def announce(link: str) -> None:
         terminal.say("Open this link to sign in. It works once. Ctrl-C stops.", stderr=True)
@@ -34,4 +34,4 @@ def serve(
             terminal.say("This is plain HTTP: put a TLS proxy before it.", "yellow", stderr=True)
 
     with suppress(KeyboardInterrupt):
-        server.serve(Gate(workspace), host, port, announce)
+        server.serve(Entrance(workspace), host, port, announce)

@@ -1,4 +1,4 @@
-"""The web application. It holds a gate, and never the workspace behind it."""
+"""The web application. It holds an entrance, and never the workspace behind it."""
 
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
@@ -12,7 +12,7 @@ from leadline.web.pages import signin
 from leadline.web.rendering import STATIC
 from leadline.web.shield import Shield
 from leadline.web.signing import signed_in
-from leadline.workspace.access.gate import Gate
+from leadline.workspace.access.entrance import Entrance
 
 _PAGES = (
     *("catalog", "relationships", "review", "library", "checks"),
@@ -22,13 +22,13 @@ _API = ("catalog", "curation", "pipeline", "lake", "team")
 _LARGEST_BODY = 2**20
 
 
-def create_app(gate: Gate, hosts: Collection[str] = ()) -> FastAPI:
+def create_app(entrance: Entrance, hosts: Collection[str] = ()) -> FastAPI:
     """It answers to loopback, to the hosts of the settings, and to `hosts`."""
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
-        app.state.gate.close()
+        app.state.entrance.close()
 
     app = FastAPI(
         title="Leadline",
@@ -39,7 +39,7 @@ def create_app(gate: Gate, hosts: Collection[str] = ()) -> FastAPI:
         max_body_size=_LARGEST_BODY,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.gate = gate
+    app.state.entrance = entrance
     app.mount("/static", StaticFiles(directory=STATIC))
     app.include_router(signin.router, include_in_schema=False)
     private = [Depends(signed_in)]
@@ -51,7 +51,7 @@ def create_app(gate: Gate, hosts: Collection[str] = ()) -> FastAPI:
         "/api/openapi.json", app.openapi, dependencies=private, include_in_schema=False
     )
     failures.install(app)
-    app.add_middleware(Shield, hosts={*gate.hosts, *hosts})
+    app.add_middleware(Shield, hosts={*entrance.hosts, *hosts})
     return app
 
 

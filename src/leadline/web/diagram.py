@@ -11,7 +11,7 @@ from leadline.model.browsing import Claim, Outline
 from leadline.model.wording import counted
 from leadline.web.rendering import url
 from leadline.web.wording import rough
-from leadline.workspace.access.links import Exit, Neighbourhood
+from leadline.workspace.access.desks.links import Exit, Neighbourhood
 
 HEIGHT = 42
 _MARGIN = 12

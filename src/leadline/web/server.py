@@ -7,21 +7,24 @@ import uvicorn
 
 from leadline.model.errors import SettingsError
 from leadline.web.app import create_app
-from leadline.workspace.access.gate import Gate
+from leadline.workspace.access.entrance import Entrance
 
 _EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
-def serve(gate: Gate, host: str, port: int, announce: Callable[[str], None]) -> None:
+def serve(entrance: Entrance, host: str, port: int, announce: Callable[[str], None]) -> None:
     """`announce` is given the owner's sign-in link. Port 0 is any that is free."""
     reachable = _EVERYWHERE.get(host, host)
     # URLs hold sign-in links, searches and SQL, so no request is logged.
     config = uvicorn.Config(
-        create_app(gate, [reachable]), log_level="warning", access_log=False, server_header=False
+        create_app(entrance, [reachable]),
+        log_level="warning",
+        access_log=False,
+        server_header=False,
     )
     with _listener(host, port) as listener:
         name = f"[{reachable}]" if ":" in reachable else reachable
-        announce(f"http://{name}:{listener.getsockname()[1]}/signin?link={gate.owners_link()}")
+        announce(f"http://{name}:{listener.getsockname()[1]}/signin?link={entrance.owners_link()}")
         uvicorn.Server(config).run([listener])
 
 

@@ -11,16 +11,16 @@ from starlette.concurrency import run_in_threadpool
 
 from leadline.model.access import CredentialKind, ForbiddenError
 from leadline.workspace.access.accounts import SESSION_LIFE
-from leadline.workspace.access.gate import Gate
+from leadline.workspace.access.entrance import Entrance
 from leadline.workspace.access.visit import Visit
 
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 _FORGED = "That request did not come from a page of this site. Reload the page, and try again."
 
 
-def gate_of(request: Request) -> Gate:
-    gate: Gate = request.app.state.gate
-    return gate
+def entrance_of(request: Request) -> Entrance:
+    entrance: Entrance = request.app.state.entrance
+    return entrance
 
 
 def address_of(request: Request) -> str:
@@ -31,7 +31,7 @@ async def signed_in(request: Request, bearer: _Bearer) -> Visit:
     """A browser sends its cookie unasked, so a change needs the form's proof as well."""
     secret = bearer.credentials if bearer else session_of(request)
     kind = CredentialKind.TOKEN if bearer else CredentialKind.SESSION
-    visit = await run_in_threadpool(gate_of(request).admit, secret, kind)
+    visit = await run_in_threadpool(entrance_of(request).admit, secret, kind)
     request.state.visit = visit
     if not bearer and request.method not in ("GET", "HEAD"):
         require_own_origin(request)

@@ -14,9 +14,9 @@ from leadline.model.search import Hit, SearchFilter
 from leadline.web.inputs import Paging
 from leadline.web.rendering import download
 from leadline.web.signing import Visitor
-from leadline.workspace.access.areas import Area
-from leadline.workspace.access.catalog import Overview
-from leadline.workspace.access.links import Neighbourhood
+from leadline.workspace.access.desks.areas import Area
+from leadline.workspace.access.desks.catalog import Overview
+from leadline.workspace.access.desks.links import Neighbourhood
 
 router = APIRouter()
 

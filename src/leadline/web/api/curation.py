@@ -10,8 +10,8 @@ from leadline.model.browsing import Claim, ClaimFilter, Page, Subject
 from leadline.model.checks import CheckRun
 from leadline.web.inputs import Paging
 from leadline.web.signing import Visitor
-from leadline.workspace.access.library import DomainCard, GroupCard, NewDomain, TermCard
-from leadline.workspace.access.review import Verb
+from leadline.workspace.access.desks.library import DomainCard, GroupCard, NewDomain, TermCard
+from leadline.workspace.access.desks.review import Verb
 
 router = APIRouter()
 

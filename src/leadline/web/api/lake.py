@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from leadline.model.browsing import Page
 from leadline.web.inputs import Paging
 from leadline.web.signing import Visitor
-from leadline.workspace.access.lakes import Answer, LakeTable, Operation, TableDetails
+from leadline.workspace.access.desks.lakes import Answer, LakeTable, Operation, TableDetails
 
 router = APIRouter(prefix="/lake")
 

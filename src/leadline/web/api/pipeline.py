@@ -10,8 +10,8 @@ from leadline.model.runs import Run, ScanRequest
 from leadline.model.versions import Difference, Version
 from leadline.web.inputs import Count, Paging
 from leadline.web.signing import Visitor
-from leadline.workspace.access.editable import Setting
-from leadline.workspace.access.rules import Layer
+from leadline.workspace.access.desks.editable import Setting
+from leadline.workspace.access.desks.rules import Layer
 
 router = APIRouter()
 

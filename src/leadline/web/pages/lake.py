@@ -9,7 +9,7 @@ from leadline.web.failures import status_of
 from leadline.web.inputs import Paging, Posted, checked
 from leadline.web.rendering import done, render, url
 from leadline.web.signing import Visitor, is_from_elsewhere
-from leadline.workspace.access.lakes import LakeTable, Operation
+from leadline.workspace.access.desks.lakes import LakeTable, Operation
 
 router = APIRouter(prefix="/lake")
 

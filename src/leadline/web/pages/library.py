@@ -7,7 +7,7 @@ from leadline.model.domains import DomainMatch
 from leadline.web.inputs import Paging, Posted, checked
 from leadline.web.rendering import done, render, url
 from leadline.web.signing import Visitor
-from leadline.workspace.access.library import NewDomain
+from leadline.workspace.access.desks.library import NewDomain
 
 router = APIRouter(prefix="/library")
 

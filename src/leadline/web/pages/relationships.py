@@ -9,8 +9,8 @@ from leadline.web import diagram
 from leadline.web.inputs import Count
 from leadline.web.rendering import render
 from leadline.web.signing import Visitor
-from leadline.workspace.access.areas import LARGEST_AREA
-from leadline.workspace.access.links import WHOLE_UP_TO
+from leadline.workspace.access.desks.areas import LARGEST_AREA
+from leadline.workspace.access.desks.links import WHOLE_UP_TO
 
 router = APIRouter()
 _AREAS_AT_ONCE = 40

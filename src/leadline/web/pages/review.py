@@ -11,7 +11,7 @@ from leadline.model.findings import Status
 from leadline.web.inputs import Fields, Paging, Posted
 from leadline.web.rendering import done, render, url
 from leadline.web.signing import Visitor
-from leadline.workspace.access.review import Verb
+from leadline.workspace.access.desks.review import Verb
 
 router = APIRouter()
 _WITH_DECISIONS = ("/review", "/dataset", "/column", "/diagram", "/library/domain")

@@ -12,8 +12,8 @@ from leadline.settings.file import parse
 from leadline.web.inputs import Count, Fields, Posted, checked
 from leadline.web.rendering import done, render
 from leadline.web.signing import Visitor
-from leadline.workspace.access.editable import SCOPE, Setting
-from leadline.workspace.access.rules import BASELINE, Layer
+from leadline.workspace.access.desks.editable import SCOPE, Setting
+from leadline.workspace.access.desks.rules import BASELINE, Layer
 
 router = APIRouter()
 

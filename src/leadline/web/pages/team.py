@@ -6,7 +6,7 @@ from leadline.model.access import EVERY_SOURCE, Level, Privilege, SignInError
 from leadline.model.errors import SettingsError
 from leadline.web.inputs import Paging, Posted, checked
 from leadline.web.rendering import done, render, url
-from leadline.web.signing import Visitor, address_of, gate_of, session_of, set_cookie
+from leadline.web.signing import Visitor, address_of, entrance_of, session_of, set_cookie
 
 router = APIRouter()
 
@@ -31,7 +31,7 @@ def revoke_token(request: Request, visit: Visitor, form: Posted) -> Response:
 @router.post("/account/password")
 def change_password(request: Request, visit: Visitor, form: Posted) -> Response:
     try:
-        gate_of(request).require_password(visit.user, form.exact("old"), address_of(request))
+        entrance_of(request).require_password(visit.user, form.exact("old"), address_of(request))
     except SignInError:
         raise SettingsError("The present password is wrong.") from None
     visit.team.set_password(form.exact("new"))
@@ -40,7 +40,7 @@ def change_password(request: Request, visit: Visitor, form: Posted) -> Response:
 
 @router.post("/signout")
 def sign_out(request: Request) -> Response:
-    gate_of(request).sign_out(session_of(request))
+    entrance_of(request).sign_out(session_of(request))
     response = done(request, "/signin")
     set_cookie(request, response, "session", "")
     return response

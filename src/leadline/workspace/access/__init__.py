@@ -1,1 +1,1 @@
-"""Users, and what each may see and do. `guard.py` decides, and `visit.py` is the way in."""
+"""Users, and what each may see and do: `entrance` makes a `visit`, whose `guard` decides."""

@@ -1,4 +1,4 @@
-"""Users, groups and tokens, for whoever can open the catalog. Browsers go through `team.py`."""
+"""Users, groups and tokens, for whoever can open the catalog. Browsers go through `TeamDesk`."""
 
 import hashlib
 import secrets

@@ -1,16 +1,16 @@
 """All that one signed-in user can reach. Every part answers through the same guard."""
 
 from leadline.model.access import Privilege
-from leadline.workspace.access.catalog import CatalogDesk
-from leadline.workspace.access.checks import CheckDesk
+from leadline.workspace.access.desks.catalog import CatalogDesk
+from leadline.workspace.access.desks.checks import CheckDesk
+from leadline.workspace.access.desks.lakes import LakeDesk
+from leadline.workspace.access.desks.library import LibraryDesk
+from leadline.workspace.access.desks.links import LinkDesk
+from leadline.workspace.access.desks.review import ReviewDesk
+from leadline.workspace.access.desks.rules import RuleDesk
+from leadline.workspace.access.desks.scans import ScanDesk, Scanner
+from leadline.workspace.access.desks.team import TeamDesk
 from leadline.workspace.access.guard import Guard
-from leadline.workspace.access.lakes import LakeDesk
-from leadline.workspace.access.library import LibraryDesk
-from leadline.workspace.access.links import LinkDesk
-from leadline.workspace.access.review import ReviewDesk
-from leadline.workspace.access.rules import RuleDesk
-from leadline.workspace.access.scans import ScanDesk, Scanner
-from leadline.workspace.access.team import TeamDesk
 
 
 class Visit:

@@ -12,7 +12,7 @@ from pydantic_core import to_jsonable_python
 from leadline.model.access import ForbiddenError, Privilege
 from leadline.model.errors import NotFoundError, SettingsError
 from leadline.settings.file import read_document
-from leadline.workspace.access.editable import Setting, editable_settings
+from leadline.workspace.access.desks.editable import Setting, editable_settings
 from leadline.workspace.access.guard import Guard
 from leadline.workspace.settings_layout import PER_DATASET, Layout
 

@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 
 from leadline.model.access import CredentialKind, TooManyAttemptsError
 from leadline.workspace.access.accounts import Accounts
+from leadline.workspace.access.desks.scans import Scanner
 from leadline.workspace.access.guard import Guard
 from leadline.workspace.access.options import WebSettings
-from leadline.workspace.access.scans import Scanner
 from leadline.workspace.access.visit import Visit
 from leadline.workspace.workspace import Workspace
 
@@ -19,7 +19,7 @@ _MOST_FOR_A_NAME = 5
 _MOST_FROM_AN_ADDRESS = 30
 
 
-class Gate:
+class Entrance:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         workspace.open_catalog(create=workspace.config.exists())

@@ -8,7 +8,7 @@ from functools import cached_property
 from leadline.model.browsing import Claim, ClaimFilter, Outline, Page, Window
 from leadline.model.errors import NotFoundError
 from leadline.model.keys import Relationship
-from leadline.workspace.access.areas import Area, Graph
+from leadline.workspace.access.desks.areas import Area, Graph
 from leadline.workspace.access.guard import Guard
 
 WHOLE_UP_TO = 120

@@ -1,0 +1,1 @@
+"""What a signed-in user can ask for, one desk a subject. Each asks the guard first."""

@@ -11,11 +11,14 @@ from ruamel.yaml import YAML
 
 from leadline.exports.formats import render
 from leadline.model.datasets import SourceRecord
+from leadline.model.keys import PrimaryKey
+from leadline.model.loads import Lineage
 from tests.support.exports import (
     AWKWARD,
     PARENT,
     awkward_reports,
     create_tables,
+    finding,
     optional,
     output_of,
     table,
@@ -84,6 +87,31 @@ def test_dbt_gets_a_test_for_each_key_and_link():
         "config": {"severity": "warn"},
     }
     assert parent["config"]["meta"]["composite_keys"] == [["a", "b"]]
+    assert [list(test) for test in child["data_tests"]] == [["relationships"]]
+
+
+def test_dbt_tells_the_rows_of_a_composite_key_apart():
+    pairs = table("pairs", ["a", "b"], finding(PrimaryKey, "a", "b"))
+    [source] = YAML(typ="safe").load(render("dbt", [pairs], SOURCES))["sources"]
+    [test] = source["tables"][0]["data_tests"]
+
+    counted = duckdb.execute(
+        f"""select count(distinct {test["unique"]["arguments"]["column_name"]}) from (values
+        ('1', '23'), ('12', '3'), ('1:', '2'), ('1', ':2'), ('1', '23'), ('7', null)) pairs(a, b)"""
+    )
+
+    assert counted.fetchall() == [(4,)]
+
+
+def test_a_loaded_copy_is_neither_drawn_twice_nor_taken_for_sqlite():
+    orders = table("orders", ["id"])
+    copy = table("copy", ["id"], finding(Lineage, origin=orders.id), source="lake")
+    sources = [*SOURCES, SourceRecord("lake", "/srv/lake")]
+
+    for format in ("dbt", "dbml", "mermaid"):
+        assert b"copy" not in render(format, [orders, copy], sources)
+        assert b"copy" in render(format, [copy], sources)
+    assert b"sqlite" not in render("datahub", [orders, copy], sources)
 
 
 @pytest.mark.slow
@@ -98,7 +126,7 @@ def test_dbt_runs_its_tests(home):
 
     printed = output_of(dbt, "test", "--no-version-check", env=os.environ | NO_TELEMETRY)
 
-    assert f"PASS={4 * len(AWKWARD) + 5} WARN=1 ERROR=0" in printed
+    assert f"PASS={4 * len(AWKWARD) + 7} WARN=1 ERROR=0" in printed
 
 
 def test_datahub_names_a_table_as_its_own_connector_does():

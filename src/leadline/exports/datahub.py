@@ -36,7 +36,7 @@ _WITHOUT_DATABASES = ("mysql", "mariadb", "hive", "oracle", "teradata")
 
 
 def render(reports: Sequence[Report], sources: Sequence[SourceRecord]) -> bytes:
-    origins, known = Origins(sources), outline.tables(reports)
+    origins, known = Origins(sources, reports), outline.tables(reports)
     urns = {report.id: _urn(report.dataset, origins) for report in reports}
     proposals = [
         {

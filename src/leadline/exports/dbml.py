@@ -13,7 +13,7 @@ _ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r"}
 
 
 def render(reports: Sequence[Report]) -> bytes:
-    known = outline.tables(reports)
+    known = outline.schema_tables(reports)
     names = {id_: _name(label) for id_, label in outline.labels(known).items()}
     firm = outline.firm_keys(known)
     lines = [line for id_, r in known.items() for line in _table(r, names[id_], firm[id_])]

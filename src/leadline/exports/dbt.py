@@ -4,9 +4,12 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
+from zlib import crc32
 
 from ruamel.yaml import YAML
+from sqlglot import exp
 
 from leadline.exports import outline
 from leadline.exports.origins import Origins, in_database
@@ -16,10 +19,12 @@ from leadline.model.keys import Relationship
 from leadline.model.reports import Report
 
 Yaml = dict[str, Any]
+_TEXT = "VARCHAR(4000)"
+"""Of the ways to name text in a cast, the one that the most databases can group by."""
 
 
 def render(reports: Sequence[Report], sources: Sequence[SourceRecord]) -> bytes:
-    project = _Project(outline.tables(reports), Origins(sources))
+    project = _Project(outline.schema_tables(reports), Origins(sources, reports))
     yaml = YAML(typ="safe", pure=True)
     yaml.default_flow_style = False
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
@@ -63,21 +68,23 @@ class _Project:
     def _table(self, report: Report) -> Yaml:
         dataset, links = report.dataset, outline.links(report, self._known)
         keys = self._firm[report.id]
-        tested = [
-            link
-            for link in links
-            if len(link.columns) == 1 and self._known[link.parent].dataset.source == dataset.source
-        ]
+        name = dataset.path[-1] if in_database(dataset) else dataset.name
+        tested = [link for link in links if self._is_testable(report, link)]
         meta = _without_blanks(
             composite_keys=[list(map(_literal, key)) for key in keys if len(key) > 1],
             untested_relationships=[_described(link) for link in links if link not in tested],
         )
+        composite = [
+            *(self._composite_key(report, key) for key in keys if len(key) > 1),
+            *(self._relationship(report, link) for link in tested if len(link.columns) > 1),
+        ]
         return _without_blanks(
             name=self._addresses[report.id][1],
-            identifier=self._identifier(dataset, dataset.name),
-            quoting={"identifier": _is_tame(dataset.name)},
+            identifier=self._identifier(dataset, name),
+            quoting={"identifier": _is_tame(name)},
             description=_literal(outline.description(report)),
             config=meta and {"meta": meta},
+            data_tests=composite,
             columns=[self._column(report, c, (c.name,) in keys, tested) for c in dataset.columns],
         )
 
@@ -102,18 +109,55 @@ class _Project:
             data_tests=tests,
         )
 
+    def _is_testable(self, report: Report, link: Relationship) -> bool:
+        """Several columns are compared as one text, which two types may spell differently."""
+        parent = self._known[link.parent]
+        pairs = zip(link.columns, link.parent_columns, strict=True)
+        is_alike = all(report.type_of(ours) is parent.type_of(theirs) for ours, theirs in pairs)
+        is_near = parent.dataset.source == report.dataset.source
+        return is_near and (len(link.columns) == 1 or is_alike)
+
+    def _composite_key(self, report: Report, key: Sequence[str]) -> Yaml:
+        arguments = {"column_name": self._expression(report, key)}
+        return {"unique": {"name": self._test_name(report, "unique", key), "arguments": arguments}}
+
     def _relationship(self, report: Report, link: Relationship) -> Yaml:
         source, table = self._addresses[link.parent]
-        field = self._origins.of(report.dataset).quote(*link.parent_columns)
+        is_composite = len(link.columns) > 1
+        arguments = _without_blanks(
+            column_name=is_composite and self._expression(report, link.columns),
+            to=f"source('{source}', '{table}')",
+            field=self._expression(report, link.parent_columns),
+        )
         return {
             "relationships": _without_blanks(
-                arguments={"to": f"source('{source}', '{table}')", "field": _literal(field)},
+                name=is_composite and self._test_name(report, "relationships", link.identity),
+                arguments=arguments,
                 config=link.inclusion != 1 and {"severity": "warn"},
             )
         }
 
+    def _expression(self, report: Report, columns: Sequence[str]) -> str:
+        origin = self._origins.of(report.dataset)
+        is_one = len(columns) == 1
+        return _literal(origin.quote(*columns) if is_one else _joined(columns).sql(origin.dialect))
+
+    def _test_name(self, report: Report, test: str, about: Sequence[str]) -> str:
+        """dbt's own would spell out the whole expression."""
+        parts = (test, *self._addresses[report.id], *about)
+        return f"{_name('_'.join(parts))[:100]}_{crc32(repr(parts).encode()):08x}"
+
     def _identifier(self, dataset: Dataset, name: str) -> str:
         return _literal(name if _is_tame(name) else self._origins.of(dataset).quote(name))
+
+
+def _joined(columns: Sequence[str]) -> exp.Expr:
+    """One text for several columns, null if any is. Lengths keep (1, 23) apart from (12, 3)."""
+    *first, last = (exp.cast(exp.column(name, quoted=True), _TEXT) for name in columns)
+    lengths = [exp.cast(exp.Length(this=text.copy()), _TEXT) for text in first]
+    colon = exp.Literal.string(":")
+    parts = [part for n, text in zip(lengths, first, strict=True) for part in (n, colon, text)]
+    return reduce(lambda a, b: exp.DPipe(this=a, expression=b.copy()), [*parts, last])
 
 
 def _is_tame(name: str) -> bool:

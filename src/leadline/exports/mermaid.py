@@ -14,7 +14,7 @@ _SYNTAX = re.compile(r"[^\w ,./()-]|(?<![^\W_])_|_(?![^\W_])|(?<=direction) |^\W
 
 
 def render(reports: Sequence[Report]) -> bytes:
-    known = outline.tables(reports)
+    known = outline.schema_tables(reports)
     whole = "\n".join(_diagram(known, all_columns=True))
     fitting = whole if len(whole) < _LONGEST_TEXT else "\n".join(_diagram(known, all_columns=False))
     return f"{fitting}\n".encode()

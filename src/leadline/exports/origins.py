@@ -8,6 +8,8 @@ from urllib.parse import unquote, urlsplit
 from sqlglot import Dialects, exp
 
 from leadline.model.datasets import Dataset, DatasetKind, SourceRecord
+from leadline.model.loads import Lineage
+from leadline.model.reports import Report
 
 _PLATFORMS = {
     "postgresql": "postgres",
@@ -39,11 +41,14 @@ class Origin:
 
 
 class Origins:
-    def __init__(self, sources: Iterable[SourceRecord]) -> None:
+    def __init__(self, sources: Iterable[SourceRecord], reports: Iterable[Report]) -> None:
+        self._lakes = {report.dataset.source for report in reports if report.one(Lineage)}
         self._by_source = defaultdict(Origin, {s.name: _origin(s.location) for s in sources})
 
     def of(self, dataset: Dataset) -> Origin:
         origin = self._by_source[dataset.source]
+        if dataset.source in self._lakes:  # Its location's path names no database.
+            return Origin(origin.platform)
         return Origin("sqlite") if origin.platform == "file" and in_database(dataset) else origin
 
     def has_twin(self, dataset: Dataset) -> bool:

@@ -9,6 +9,7 @@ from leadline.model.curation import Description
 from leadline.model.datasets import DatasetKind
 from leadline.model.findings import Status
 from leadline.model.keys import Key, PrimaryKey, Relationship, UniqueKey
+from leadline.model.loads import Lineage
 from leadline.model.profiles import Profile
 from leadline.model.reports import Report
 
@@ -21,6 +22,16 @@ def tables(reports: Iterable[Report]) -> dict[str, Report]:
         report.id: report
         for report in reports
         if report.dataset.columns and report.dataset.kind is not DatasetKind.DOCUMENT
+    }
+
+
+def schema_tables(reports: Iterable[Report]) -> dict[str, Report]:
+    """Without a lake's copies of those among them, which have neither keys nor links."""
+    known = tables(reports)
+    return {
+        id_: report
+        for id_, report in known.items()
+        if not any(lineage.origin in known for lineage in report.about(Lineage))
     }
 
 

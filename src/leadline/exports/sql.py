@@ -39,7 +39,7 @@ _SYNTAX = {
 
 
 def render(reports: Sequence[Report], sources: Sequence[SourceRecord]) -> bytes:
-    known, origins = outline.tables(reports), Origins(sources)
+    known, origins = outline.schema_tables(reports), Origins(sources, reports)
     names, firm = outline.labels(known), outline.firm_keys(known)
     stored = (r for r in known.values() if r.dataset.kind is not DatasetKind.VIEW)
     lines = [

@@ -37,7 +37,7 @@ def test_destructive_operations_ask_first(small_shop, cli, monkeypatch, command)
     before = set(small_shop.lake.rglob("*"))
     monkeypatch.setattr("sys.stdin", io.StringIO("n\n"))
 
-    cli("lake", command[0], small_shop.lake, "orders", *command[1:], status=1)
+    cli("lake", command[0], small_shop.lake, "orders", *command[1:], status=2)
 
     assert set(small_shop.lake.rglob("*")) == before
 

@@ -230,3 +230,12 @@ def test_a_tilde_that_names_no_user_is_part_of_the_file_name(home):
     write_csv(home / "~old.csv", id=[1, 2])
 
     assert len(scan("~old.csv", crawl_only=True).datasets) == 1
+
+
+def test_a_missing_password_names_the_ways_to_give_one(cli, monkeypatch):
+    def refuse(*_):
+        raise SourceError("Cannot open it: fe_sendauth: no password supplied.")
+
+    monkeypatch.setattr("leadline.sources.databases.source.DatabaseSource.crawl", refuse)
+
+    assert "password: env:NAME" in cli("scan", "postgresql://reader@127.0.0.1/crm", status=2).err

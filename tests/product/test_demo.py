@@ -88,6 +88,29 @@ def test_a_misspelt_name_gets_the_nearest(run):
     assert "Did you mean 'status'?" in run("show", "orders", "state", status=2).err
 
 
+def test_a_search_in_a_misspelt_source_or_domain_says_so(run):
+    assert "Did you mean 'shop'?" in run("search", "--source", "shpo", status=2).err
+    assert "Did you mean 'email'?" in run("search", "--domain", "emial", status=2).err
+
+
+def test_an_export_goes_by_its_suffix_or_is_refused(run, home):
+    assert "Wrote sources.yaml" in run("export", "-o", "sources.yaml").err
+    assert "data_tests" in (home / "sources.yaml").read_text()
+
+    assert ".xlsx" in run("export", "-o", "inventory.xls", status=2).err
+    assert not (home / "inventory.xls").exists()
+
+
+def test_a_piped_table_has_one_line_a_row_and_no_padding(run):
+    lines = run("show", "order_lines").out.splitlines()
+
+    assert [line for line in lines if line != line.rstrip() or line.startswith("   ")] == []
+
+
+def test_the_list_of_commands_cuts_no_summary(cli):
+    assert "...\n" not in cli("--help").out.partition("Commands:")[2]
+
+
 def test_an_ambiguous_name_lists_the_choices(cli, data):
     write_csv(data / "a" / "t.csv", x=[1])
     write_csv(data / "b" / "t.csv", y=[1])

@@ -110,8 +110,6 @@ def _mention_the_vault(workspace):
 
 
 def _build(folder):
-    from leadline.workspace.access.accounts import Accounts
-
     _write_sources(folder)
     write(folder / "key", "0123456789abcdef" * 4)
     write(folder / "leadline.yaml", SETTINGS)
@@ -126,7 +124,7 @@ def _build(folder):
         ]
         assert [result.error for result in loaded] == [None] * 3
         _mention_the_vault(workspace)
-        accounts = Accounts(workspace)
+        accounts = workspace.accounts
         for name, (levels, privileges) in USERS.items():
             accounts.add_user(name, PASSWORD if name == "analyst" else None)
             accounts.grant(name, levels, privileges)
@@ -173,12 +171,11 @@ def _app():
 
 @contextmanager
 def site_of(workspace):
-    from leadline.workspace.access.accounts import Accounts
     from leadline.workspace.access.entrance import Entrance
 
     entrance = _app().state.entrance = Entrance(workspace)
     try:
-        yield Site(workspace, Accounts(workspace), _app())
+        yield Site(workspace, workspace.accounts, _app())
     finally:
         entrance.close()
 

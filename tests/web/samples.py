@@ -48,7 +48,9 @@ OF_COLUMNS = [{"dataset": dataset, "name": name} for dataset, name in COLUMNS]
 EXPORTS = [*each("format", *FORMATS), *each("source", "vault", "lake", format="json")]
 INVENTORIES = [*BY_SOURCE, {"gaps": True}]
 DIFFS = [{"old": 0, "new": 1}, {"old": 1, "new": 0}, {"old": 1, "new": 4}]
-OF_SQL = [q for shown in (False, True) for q in each("sql", *QUERIES, lake="lake", sensitive=shown)]
+OF_SQL = [
+    q for shown in (False, True) for q in each("sql", *QUERIES, lake="lake", show_sensitive=shown)
+]
 ANALYST = {"name": "analyst"}
 
 # A page's form is sent as a form, and the API's as JSON. "?" holds parameters beside a body.
@@ -71,7 +73,7 @@ READING = {
     "GET /inclusion": [
         {"subset": one, "subset_column": ours, "superset": other, "superset_column": theirs, **how}
         for one, ours, other, theirs in PAIRS
-        for how in ({}, {"run": 1}, {"run": 1, "sensitive": 1})
+        for how in ({}, {"run": 1}, {"run": 1, "show_sensitive": 1})
     ],
     "GET /scans": PLAIN,
     "GET /scan": each("number", 1, 2),
@@ -106,7 +108,7 @@ READING = {
     "GET /api/terms": PLAIN,
     "POST /api/inclusion": [
         {"subset": one, "subset_columns": ours, "superset": other, "superset_columns": theirs}
-        | {"?": {"sensitive": shown}}
+        | {"?": {"show_sensitive": shown}}
         for one, ours, other, theirs in PAIRS
         for shown in (False, True)
     ],

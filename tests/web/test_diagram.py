@@ -57,7 +57,7 @@ def test_no_boxes_overlap_at_500_tables(workspace):
 
     with site_of(workspace) as site:
         session = site.accounts.start_session("owner")
-        links = site.app.state.gate.admit(session, CredentialKind.SESSION).links
+        links = site.app.state.entrance.admit(session, CredentialKind.SESSION).links
         parts = [links.around("s/t0", 3), *(links.area(a.datasets[0]) for a in links.areas())]
 
     for diagram in map(draw, parts):

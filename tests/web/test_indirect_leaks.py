@@ -45,7 +45,10 @@ def test_a_column_marked_after_its_load_is_sensitive_wherever_its_copy_shows(ope
     assert [(a.status_code, "plainpear" in a.text) for a in answers("analyst")] == [
         (200, False)
     ] * 2
-    assert ["plainpear" in each.text for each in answers("officer", sensitive=True)] == [True, True]
+    assert ["plainpear" in each.text for each in answers("officer", show_sensitive=True)] == [
+        True,
+        True,
+    ]
     assert logged(open_lake) == [("officer", COPY, "tier")] * 2
 
 

@@ -94,7 +94,7 @@ def test_the_log_says_who_saw_which_column_and_holds_no_value(company):
     client.get("/dataset?id=shop/customers")
     client.get("/column?dataset=shop/customers&name=tier")
     client.get("/column?dataset=shop/customers&name=email")
-    query(client, "from customers where email = 'secretmail1@example.org'", sensitive=True)
+    query(client, "from customers where email = 'secretmail1@example.org'", show_sensitive=True)
 
     logged = company.accounts.accesses(Window()).items
 

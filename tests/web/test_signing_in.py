@@ -77,7 +77,7 @@ def test_a_change_needs_the_proof_and_this_origin(company):
 
 
 def test_a_link_from_another_site_runs_no_query(company):
-    asked = {"lake": "lake", "sql": "select * from customers", "sensitive": True}
+    asked = {"lake": "lake", "sql": "select * from customers", "show_sensitive": True}
     headers = {"Sec-Fetch-Site": "cross-site"}
 
     text = company.client("owner").get("/lake/sql", params=asked, headers=headers).text

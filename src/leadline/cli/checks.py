@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from leadline.cli.commands import JsonFlag, command
-from leadline.cli.options import DatasetArgument, EngineOption
+from leadline.cli.commands import command
+from leadline.cli.options import DatasetArgument, EngineOption, JsonFlag
 
 if TYPE_CHECKING:
     from leadline.discovery.checks.requests import Request

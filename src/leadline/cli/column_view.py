@@ -21,14 +21,19 @@ def show(report: Report, column: Column) -> None:
     facts = (report.type_of(name), native, sections.caveat(report))
     say(f"{report.id} {name}: {joined(filter(None, facts))}", "bold")
     sections.curation(report, name)
+    if report.is_sensitive(name) and not report.one(ValueSummary, name):
+        say("The catalog stores no value of a sensitive column.", "dim")
     values = report.one(ValueSummary, name) or ValueSummary(dataset=report.id)
     if profile := report.one(Profile, name):
         section("Profile", ("Figure", "Value"), _figures(profile, values))
         _shares("Patterns" + ", from a sample" * profile.patterns_sampled, profile.patterns)
-        _shares("Types of the values", profile.apparent_types)
+        is_mixed = any(each.label != "text" for each in profile.apparent_types)
+        _shares("Apparent types", profile.apparent_types if is_mixed else ())
         _histogram("Lengths", profile.lengths.histogram if profile.lengths else ())
     _histogram("Histogram", values.histogram)
-    section("Top values", ("Value", "Rows"), [(str(value), rows) for value, rows in values.top])
+    section(
+        "Value frequencies", ("Value", "Rows"), [(str(value), rows) for value, rows in values.top]
+    )
     sections.domains(report.all(DomainMatch, name))
     headers = ("Dataset", "Column", "Score", "Name", "Pattern", "Values")
     section("Similar columns", headers, list(map(_similar, report.all(Similarity, name))))
@@ -40,7 +45,7 @@ def _figures(profile: Profile, values: ValueSummary) -> list[tuple[str, str]]:
         "Rows": f"{profile.rows:,}",
         "Nulls": f"{profile.nulls:,}",
         "Distinct": f"{profile.distinct:,}",
-        "Non-distinct": f"{profile.non_distinct:,}",
+        "Repeated": f"{profile.non_distinct:,}",
         "Not finite": f"{profile.non_finite:,}" if profile.non_finite else None,
         "A small set of options": "yes" if profile.is_options else None,
         "Minimum": values.min,

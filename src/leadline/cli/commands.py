@@ -19,9 +19,12 @@ CatalogOption = Annotated[
 ]
 ConfigOption = Annotated[
     Path | None,
-    typer.Option(envvar="LEADLINE_CONFIG", help="The settings file.  [default: leadline.yaml]"),
+    typer.Option(
+        envvar="LEADLINE_CONFIG",
+        metavar="FILE",
+        help="The settings file.  [default: leadline.yaml]",
+    ),
 ]
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 Command = Callable[..., None]
 
@@ -52,7 +55,9 @@ def command(app: typer.Typer, name: str | None = None) -> Callable[[Command], Co
         parameters = [context, *own, *shared]
         vars(run)["__signature__"] = inspect.Signature(parameters)
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        app.command(name or function.__name__.replace("_", "-"), help=function.__doc__)(run)
+        help = function.__doc__ or ""
+        summary = help.partition(". ")[0].rstrip(".") + "."  # Left to itself, Typer cuts it short.
+        app.command(name or function.__name__.replace("_", "-"), help=help, short_help=summary)(run)
         return function
 
     return register

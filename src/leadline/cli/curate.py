@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from leadline.cli.commands import JsonFlag, command
-from leadline.cli.options import DatasetArgument
+from leadline.cli.commands import command
+from leadline.cli.options import DatasetArgument, JsonFlag
 from leadline.model.errors import NotFoundError, SettingsError
 from leadline.model.findings import Finding
 from leadline.model.keys import Relationship
+from leadline.model.wording import when
 
 if TYPE_CHECKING:
     from leadline.workspace import Workspace
@@ -56,6 +57,8 @@ def _deciding(name: str, done: str, help: str, act: Callable[["Curation", Findin
             raise SettingsError(
                 "Give one of --domain, --sensitive, --key, --primary-key, --refers-to and --term."
             )
+        if to and not refers_to:
+            raise SettingsError("--to names the columns of the dataset that --refers-to names.")
         curation, named = workspace.curation(by), columns or []
         if domain or sensitive:
             finding: Finding = curation.domain(dataset, named, domain or SENSITIVE)
@@ -75,7 +78,12 @@ def _deciding(name: str, done: str, help: str, act: Callable[["Curation", Findin
 
 
 _deciding("accept", "Accepted", "Confirm a finding.", lambda c, f: c.accept(f))
-_deciding("reject", "Rejected", "Strike out a finding, for good.", lambda c, f: c.reject(f))
+_deciding(
+    "reject",
+    "Rejected",
+    "Strike out a finding, so that no scan brings it back.",
+    lambda c, f: c.reject(f),
+)
 _deciding(
     "assign", "Assigned", "Add a domain, key, relationship or term.", lambda c, f: c.accept(f)
 )
@@ -109,7 +117,11 @@ def decisions(workspace: "Workspace", json: JsonFlag = False) -> None:
     found = workspace.curation().decisions()
     if json:
         return terminal.print_json([{"kind": each.kind, **vars(each)} for each in found])
-    rows = ((_where(d), _what(d), d.status, d.decided.by, d.decided.at) for d in found if d.decided)
+    rows = (
+        (_where(d), _what(d), d.status, d.decided.by, when(d.decided.at))
+        for d in found
+        if d.decided
+    )
     return terminal.table(("Of", "Finding", "Status", "By", "When"), rows)
 
 

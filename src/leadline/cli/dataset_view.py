@@ -19,7 +19,7 @@ _MEMBERS_LISTED = 10
 def show(report: Report, references: Sequence[Relationship]) -> None:
     dataset = report.dataset
     _title(report)
-    headers = ("Column", "Type", "Nulls", "Distinct", "Min", "Max", "Domains")
+    headers = ("Column", "Type", "Nulls", "Distinct", "Min", "Max", "Holds")
     section("Columns", headers, [_column_row(report, name) for name in dataset.column_names])
     sections.domains(report.about(DomainMatch))
     section("Keys", ("Columns", "Key", "Status", "Evidence"), _key_rows(report))

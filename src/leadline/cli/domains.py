@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from leadline.cli.commands import JsonFlag, command
+from leadline.cli.commands import command
+from leadline.cli.options import JsonFlag
 
 if TYPE_CHECKING:
     from leadline.discovery.domains.library import Entry
     from leadline.workspace import Workspace
-    from leadline.workspace.domains import Domains
 
 app = typer.Typer()
 domains = typer.Typer(no_args_is_help=True, help="List, show, try, create and delete data domains.")
@@ -31,7 +31,7 @@ def list_domains(
     """List the domains that a scan looks for."""
     from leadline.cli import terminal
 
-    entries = _library(workspace).all(group)
+    entries = workspace.domains.all(group)
     if json:
         terminal.print_json([_as_json(entry) for entry in entries])
         return
@@ -39,7 +39,7 @@ def list_domains(
         [e.name, e.domain.label, "yes" if e.domain.is_sensitive else "", ", ".join(e.domain.groups)]
         for e in entries
     )
-    terminal.table(["domain", "what it is", "sensitive", "groups"], rows)
+    terminal.table(["Domain", "Its values are", "Sensitive", "Groups"], rows)
 
 
 @command(domains)
@@ -47,7 +47,7 @@ def show(workspace: "Workspace", name: Name, json: JsonFlag = False) -> None:
     """Show a domain's definition, in the form that the settings take."""
     from leadline.cli import terminal
 
-    entry = _library(workspace).get(name)
+    entry = workspace.domains.get(name)
     if json:
         terminal.print_json(_as_json(entry))
     else:
@@ -71,18 +71,18 @@ def try_out(
     if bool(values) == bool(dataset):
         raise typer.BadParameter("Give either some values or --on DATASET.")
     if not dataset:
-        tried = _library(workspace).try_values(name, values or ())
+        tried = workspace.domains.try_values(name, values or ())
         said = ("conforms" if t.conforms else "contains one" if t.contains else "no" for t in tried)
         lines = [[trial.value, verdict] for trial, verdict in zip(tried, said, strict=True)]
-        terminal.print_json(tried) if json else terminal.table(["value", name], lines)
+        terminal.print_json(tried) if json else terminal.table(["Value", name], lines)
         return
-    trials = _library(workspace).try_dataset(name, dataset, columns or ())
+    trials = workspace.domains.try_dataset(name, dataset, columns or ())
     rows = (
         [t.column, t.conforming_rows, t.filled_rows]
-        + ([t.found.match, ". ".join(t.found.evidence)] if t.found else ["no", ""])
+        + ([t.found.match, "; ".join(t.found.evidence)] if t.found else ["no", ""])
         for t in trials
     )
-    headers = ["column", "conform", "of", "match", "evidence"]
+    headers = ["Column", "Conforming", "Of", "Match", "Evidence"]
     terminal.print_json(trials) if json else terminal.table(headers, rows)
 
 
@@ -112,23 +112,21 @@ def create(
     """Add a domain to the settings file."""
     from leadline.cli import terminal
 
-    library = _library(workspace)
+    library = workspace.domains
     rules = {"label": label, "pattern": pattern, "values": values, "checksum": checksum}
     rules |= {"names": names, "all_of": all_of, "any_of": any_of, "groups": groups}
     given = rules | {"sensitive": sensitive, "min_percent": min_percent, "min_rows": min_rows}
     definition = library.draft(*like) if like else {}
     definition |= {field: value for field, value in given.items() if value not in (None, [])}
     _print_definition(library.create(name, definition, replace))
-    terminal.say(f"Saved in {workspace.config}. Run leadline scan to look for it.", stderr=True)
+    terminal.say(f"Saved in {workspace.config}. The next scan looks for it.", stderr=True)
 
 
 @command(domains)
 def delete(workspace: "Workspace", name: Name) -> None:
     """Remove one of your domains, or your changes to a built-in one."""
-    from leadline.cli import terminal
-
-    _library(workspace).delete(name)
-    terminal.say(f"Removed {name} from {workspace.config}.", stderr=True)
+    workspace.domains.delete(name)
+    print(f"Removed from {workspace.config}.")
 
 
 @command(domains, "groups")
@@ -136,9 +134,9 @@ def list_groups(workspace: "Workspace", json: JsonFlag = False) -> None:
     """List the groups of domains."""
     from leadline.cli import terminal
 
-    groups = _library(workspace).groups()
+    groups = workspace.domains.groups()
     rows = ([group, ", ".join(names)] for group, names in groups.items())
-    terminal.print_json(groups) if json else terminal.table(["group", "domains"], rows)
+    terminal.print_json(groups) if json else terminal.table(["Group", "Domains"], rows)
 
 
 @command(domains)
@@ -148,7 +146,8 @@ def add_to_group(
     names: Annotated[list[str], typer.Argument(help="The domains to put in it.")],
 ) -> None:
     """Put domains in a group."""
-    _library(workspace).add_to_group(group, names)
+    workspace.domains.add_to_group(group, names)
+    print(f"Saved in {workspace.config}.")
 
 
 @command(domains)
@@ -156,13 +155,8 @@ def delete_group(
     workspace: "Workspace", group: Annotated[str, typer.Argument(help="One of your groups.")]
 ) -> None:
     """Remove one of your groups. Its domains stay."""
-    _library(workspace).delete_group(group)
-
-
-def _library(workspace: "Workspace") -> "Domains":
-    from leadline.workspace.domains import Domains
-
-    return Domains(workspace)
+    workspace.domains.delete_group(group)
+    print(f"Removed from {workspace.config}.")
 
 
 def _as_json(entry: "Entry") -> dict[str, Any]:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from leadline.cli.browse import VersionOption
 from leadline.cli.commands import command
+from leadline.cli.options import VersionOption
 from leadline.exports.formats import FORMATS, find_format
 from leadline.model.errors import SettingsError
 
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from leadline.workspace import Workspace
 
 app = typer.Typer()
+
+_SAME_SUFFIX = {"": ".json", ".yaml": ".yml", ".htm": ".html"}
 
 
 @command(app)
@@ -34,16 +36,24 @@ def export(
     version: VersionOption = None,
 ) -> None:
     """Write the catalog in a form that other tools read."""
+    from leadline.cli import terminal
+
     format = format or _format_of(output)
     if find_format(format).is_binary and not output and sys.stdout.isatty():
         raise SettingsError(f"A terminal cannot show {format}. Name a file with --output.")
     content = workspace.export(format, version, source)
     if output:
         output.write_bytes(content)
+        terminal.say(f"Wrote {output}.", stderr=True)
     else:
         sys.stdout.buffer.write(content)
 
 
 def _format_of(output: Path | None) -> str:
-    suffix = output.suffix.lower() if output else None
-    return next((name for name, format in FORMATS.items() if format.suffix == suffix), "json")
+    given = output.suffix.lower() if output else ""
+    suffix = _SAME_SUFFIX.get(given, given)
+    for name, format in FORMATS.items():
+        if format.suffix == suffix:
+            return name
+    known = ", ".join(dict.fromkeys(format.suffix for format in FORMATS.values()))
+    raise SettingsError(f"No format ends in {given}. Use one of {known}, or give --format.")

@@ -1,15 +1,15 @@
 """Commands for runs, versions and sources."""
 
-from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from leadline.cli.commands import JsonFlag, command
-from leadline.model.errors import CheckFailedError, LeadlineError, NotFoundError
+from leadline.cli.commands import command
+from leadline.cli.options import JsonFlag, YesFlag
+from leadline.model.errors import CheckFailedError, NotFoundError
 from leadline.model.runs import Run, RunState
-from leadline.model.versions import DifferenceKind
-from leadline.model.wording import counted
+from leadline.model.versions import COUNT_SHIFT, NULL_SHIFT, DifferenceKind
+from leadline.model.wording import counted, when
 
 if TYPE_CHECKING:
     from leadline.workspace import Workspace
@@ -20,7 +20,6 @@ app.add_typer(sources_app, name="sources")
 
 _GATES = ("any", *map(str, DifferenceKind))
 
-YesFlag = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 SourceName = Annotated[str, typer.Argument(help="The source's name.")]
 
 
@@ -63,8 +62,8 @@ def versions(workspace: "Workspace", json: JsonFlag = False) -> None:
     found = workspace.history.versions()
     if json:
         return terminal.print_json(found)
-    rows = ((version.number, version.made_at, version.reason) for version in found)
-    return terminal.table(("Version", "Made", "By"), rows)
+    rows = ((version.number, when(version.made_at), version.reason) for version in found)
+    return terminal.table(("Version", "When", "Made by"), rows)
 
 
 @command(app)
@@ -80,10 +79,10 @@ def diff(
     ] = None,
     null_shift: Annotated[
         float, typer.Option(min=0, max=1, help="The least change in a column's share of nulls.")
-    ] = 0.1,
+    ] = NULL_SHIFT,
     count_shift: Annotated[
         float, typer.Option(min=0, help="The least change in rows, as a share of the old count.")
-    ] = 0.25,
+    ] = COUNT_SHIFT,
     json: JsonFlag = False,
 ) -> None:
     """Compare two versions: schemas, personal data, keys, orphans, nulls and counts."""
@@ -118,28 +117,25 @@ def list_sources(workspace: "Workspace", json: JsonFlag = False) -> None:
 @command(sources_app)
 def purge(workspace: "Workspace", name: SourceName, yes: YesFlag = False) -> None:
     """Erase all that was found in a source, from every version. Decisions stay."""
+    from leadline.cli.terminal import confirm, say
+
     workspace.catalog.require_source(name)
-    _confirm(f"Erase all that was found in {name}?", yes)
+    confirm(f"Erase all that was found in {name}?", yes)
     workspace.history.purge_source(name)
-    print(f"Purged {name}.")
+    say(f"Purged {name}.")
 
 
 @command(sources_app)
 def delete(workspace: "Workspace", name: SourceName, yes: YesFlag = False) -> None:
     """Purge a source, and forget it and the decisions on it."""
+    from leadline.cli.terminal import confirm, say
+
     workspace.catalog.require_source(name)
-    _confirm(f"Forget {name}, with all decisions on it?", yes)
+    confirm(f"Forget {name}, with all decisions on it?", yes)
     workspace.history.delete_source(name)
-    print(f"Deleted {name}.")
+    say(f"Deleted {name}.")
     if name in workspace.settings.sources:
-        print(f"Take it out of {workspace.config} too, or the next scan brings it back.")
-
-
-def _confirm(question: str, yes: bool) -> None:
-    with suppress(typer.Abort):  # There is nobody to ask.
-        if yes or typer.confirm(question, err=True):
-            return
-    raise LeadlineError("Nothing was erased. To go ahead without the question, add --yes.")
+        say(f"Take it out of {workspace.config} too, or the next scan brings it back.")
 
 
 def _run_row(run: Run) -> tuple[object, ...]:
@@ -147,6 +143,6 @@ def _run_row(run: Run) -> tuple[object, ...]:
     if run.state is RunState.RUNNING:
         done = f" ({progress.done:,} of {progress.total:,})" if progress.total else ""
         state += f": {progress.activity}{done}"
-    found = " · ".join(f"{label}: {count:,}" for label, count in progress.counts.items())
-    facts = (run.number, run.started_at, f"{run.seconds:.1f}", state, ", ".join(run.sources))
+    found = " · ".join(f"{label}: {count:,}" for label, count in progress.counts.items() if count)
+    facts = (run.number, when(run.started_at), f"{run.seconds:.1f}", state, ", ".join(run.sources))
     return (*facts, run.version, len(run.failures) or None, found)

@@ -5,16 +5,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from leadline.cli import lake_tables
-from leadline.cli.commands import JsonFlag, command
+from leadline.cli.commands import command
 from leadline.cli.lake_tables import (
     BucketsOption,
-    EngineOption,
     KeyOption,
     LakeArgument,
     PartitionOption,
-    door,
     given,
 )
+from leadline.cli.options import EngineOption, JsonFlag, SourceArgument
 from leadline.model.errors import LeadlineError
 from leadline.model.loads import Mode, TableFormat
 
@@ -32,7 +31,7 @@ def _option(metavar: str, help: str, *names: str) -> Any:
 @command(app)
 def load(
     workspace: "Workspace",
-    source: Annotated[str, typer.Argument(help="A file, a folder, a URL or a source's name.")],
+    source: SourceArgument,
     to: Annotated[str, _option("LAKE", "A folder, or an s3:// or az:// URL.")],
     table: Annotated[list[str] | None, _option("NAME", "Load only this dataset.")] = None,
     mode: Annotated[Mode | None, typer.Option(help="[default: full]")] = None,
@@ -64,7 +63,7 @@ def load(
     options |= given(split_by=split_by, splits=splits, segment_by=segment_by, table=name)
     options |= given(partition_by=partition_by, buckets=buckets, format=format)
     with terminal.progress_display() as progress:
-        results = door(workspace, to, engine).load(
+        results = workspace.lake(to, engine).load(
             source,
             table or (),
             segments=segment or (),
@@ -79,7 +78,7 @@ def load(
         lake_views.results(results, dry_run)
     failed = [result for result in results if result.error]
     for result in failed:
-        terminal.say(f"{result.dataset}: {result.error}", "red", stderr=True)
+        terminal.say(f"Failed: {result.dataset}: {result.error}", "red", stderr=True)
     if failed:
         saved = len(failed) < len(results) or any(result.rows_read for result in failed)
         raise typer.Exit(1 if saved else LeadlineError.exit_status)
@@ -96,4 +95,4 @@ def query(
     from leadline.cli import lake_views
 
     limit = None if json else lake_views.ROWS_SHOWN + 1
-    lake_views.rows(door(workspace, lake).query(sql, limit=limit), json)
+    lake_views.rows(workspace.lake(lake).query(sql, limit=limit), json)

@@ -5,18 +5,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from leadline.cli.commands import JsonFlag, command
+from leadline.cli.commands import command
+from leadline.cli.options import EngineOption, JsonFlag, SourceArgument, YesFlag
 
 if TYPE_CHECKING:
     from leadline.workspace import Workspace
-    from leadline.workspace.lake import LakeDoor
 
 app = typer.Typer(no_args_is_help=True, help="Look at and change the tables of a lake.")
 
 LakeArgument = Annotated[str, typer.Argument(help="A folder, or an s3:// or az:// URL.")]
 TableArgument = Annotated[str, typer.Argument(help="Its name, or its path in the lake.")]
 TablesArgument = Annotated[list[str] | None, typer.Argument(help="By default, all.")]
-YesFlag = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 KeyOption = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="The natural key.")]
 PartitionOption = Annotated[
     list[str] | None,
@@ -25,15 +24,6 @@ PartitionOption = Annotated[
 BucketsOption = Annotated[
     int | None, typer.Option(metavar="N", help="Secondary partitions, by a hash of the key.")
 ]
-EngineOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="duckdb, spark, or one from the settings.")
-]
-
-
-def door(workspace: "Workspace", lake: str, engine: str | None = None) -> "LakeDoor":
-    from leadline.workspace.lake import LakeDoor
-
-    return LakeDoor(workspace, lake, engine)
 
 
 def given(**options: Any) -> dict[str, Any]:
@@ -51,7 +41,7 @@ def status(
     """Show each table's rows and its last load."""
     from leadline.cli import lake_views, terminal
 
-    opened = door(workspace, lake)
+    opened = workspace.lake(lake)
     found = list(map(opened.status, tables)) if tables else opened.tables()
     (terminal.print_json if json else lake_views.statuses)(found)
 
@@ -63,7 +53,7 @@ def segments(
     """List the segments of a table's present or last segmented load."""
     from leadline.cli import lake_views, terminal
 
-    (terminal.print_json if json else lake_views.segments)(door(workspace, lake).segments(table))
+    (terminal.print_json if json else lake_views.segments)(workspace.lake(lake).segments(table))
 
 
 @command(app)
@@ -71,11 +61,13 @@ def truncate(
     workspace: "Workspace", lake: LakeArgument, table: TableArgument, yes: YesFlag = False
 ) -> None:
     """Empty a table and its history. It then counts as never loaded."""
-    opened = door(workspace, lake)
+    from leadline.cli import terminal
+
+    opened = workspace.lake(lake)
     found = opened.status(table)
-    _confirm(yes, f"Remove all {found.rows:,} rows of {found.table}, and its history?")
+    terminal.confirm(f"Remove all {found.rows:,} rows of {found.table}, and its history?", yes)
     opened.truncate(found.table)
-    _say(f"Truncated {found.table}.")
+    terminal.say(f"Truncated {found.table}.")
 
 
 @command(app)
@@ -88,10 +80,14 @@ def delete(
     yes: YesFlag = False,
 ) -> None:
     """Delete the records that a query returns. Incremental loads do not bring them back."""
-    opened = door(workspace, lake)
+    from leadline.cli import terminal
+
+    opened = workspace.lake(lake)
     path, records = opened.status(table).table, opened.query(sql)
-    _confirm(yes, f"Delete from {path} the {len(records):,} records that the query returns?")
-    _say(f"Rows deleted from {path}: {opened.delete(path, records, key or ()):,}.")
+    terminal.confirm(
+        f"Delete from {path} the {len(records):,} records that the query returns?", yes
+    )
+    terminal.say(f"Rows deleted from {path}: {opened.delete(path, records, key or ()):,}.")
 
 
 @command(app)
@@ -106,9 +102,11 @@ def restructure(
     engine: EngineOption = None,
 ) -> None:
     """Rewrite a table in another layout: the given one, else that of the settings."""
+    from leadline.cli import terminal
+
     layout = given(partition_by=[] if flat else partition_by, buckets=buckets, key=key)
-    changed = door(workspace, lake, engine).restructure(table, **layout)
-    _say(f"Restructured {table}." if changed else f"{table} has that layout already.")
+    changed = workspace.lake(lake, engine).restructure(table, **layout)
+    terminal.say(f"Restructured {table}." if changed else f"{table} has that layout already.")
 
 
 @command(app)
@@ -119,9 +117,11 @@ def compact(
     engine: EngineOption = None,
 ) -> None:
     """Join small files."""
-    opened = door(workspace, lake, engine)
+    from leadline.cli import terminal
+
+    opened = workspace.lake(lake, engine)
     for table in tables or [each.table for each in opened.tables() if each.format == "delta"]:
-        _say(f"{table}: files saved: {opened.compact(table):,}.")
+        terminal.say(f"{table}: files saved: {opened.compact(table):,}.")
 
 
 @command(app)
@@ -135,16 +135,20 @@ def vacuum(
     yes: YesFlag = False,
 ) -> None:
     """Delete the files of old versions, and those that failed loads left."""
-    opened = door(workspace, lake)
-    _confirm(yes, f"Delete for good the versions that are over {keep_hours:g} hours old?")
+    from leadline.cli import terminal
+
+    opened = workspace.lake(lake)
+    terminal.confirm(f"Delete for good the versions that are over {keep_hours:g} hours old?", yes)
     for table in tables or [each.table for each in opened.tables()]:
-        _say(f"{table}: files deleted: {opened.vacuum(table, timedelta(hours=keep_hours)):,}.")
+        terminal.say(
+            f"{table}: files deleted: {opened.vacuum(table, timedelta(hours=keep_hours)):,}."
+        )
 
 
 @command(app)
 def recrawl(
     workspace: "Workspace",
-    source: Annotated[str, typer.Argument(help="A file, a folder, a URL or a source's name.")],
+    source: SourceArgument,
     tables: TablesArgument = None,
     json: JsonFlag = False,
 ) -> None:
@@ -154,8 +158,8 @@ def recrawl(
 
     found = recrawl(workspace, source, tables or ())
     (terminal.print_json if json else lake_views.recrawled)(found)
-    if any(each.error for each in found):
-        raise typer.Exit(1)
+    if failed := sum(each.error is not None for each in found):
+        raise typer.Exit(2 if failed == len(found) else 1)
 
 
 @command(app)
@@ -163,7 +167,7 @@ def ddl(workspace: "Workspace", lake: LakeArgument, tables: TablesArgument = Non
     """Print the statements that declare tables in Hive."""
     from leadline.cli.terminal import printable
 
-    opened = door(workspace, lake)
+    opened = workspace.lake(lake)
     for table in tables or [each.table for each in opened.tables()]:
         print(*(printable(f"{each};", keep="\n") for each in opened.ddl(table)), "", sep="\n")
 
@@ -171,17 +175,6 @@ def ddl(workspace: "Workspace", lake: LakeArgument, tables: TablesArgument = Non
 @command(app)
 def views(workspace: "Workspace", lake: LakeArgument) -> None:
     """Write a DuckDB file of views for Superset and other BI tools. Loads keep it current."""
-    _say(door(workspace, lake).write_views())
+    from leadline.cli import terminal
 
-
-def _confirm(yes: bool, question: str) -> None:
-    from leadline.cli.terminal import printable
-
-    if not yes:
-        typer.confirm(printable(question), abort=True, err=True)
-
-
-def _say(line: str) -> None:
-    from leadline.cli.terminal import say
-
-    say(line)
+    terminal.say(workspace.lake(lake).write_views())

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from leadline.cli import terminal
 from leadline.model.loads import LoadResult, Recrawled, Segment, TableStatus
+from leadline.model.wording import when
 
 ROWS_SHOWN = 1000
 
@@ -22,12 +23,12 @@ def results(found: Sequence[LoadResult], dry_run: bool) -> None:
         figures = (
             (r.table, r.mode, r.rows_read, r.rows_written, r.rows_deleted, r.rows) for r in done
         )
-        terminal.table(("table", "mode", "read", "written", "deleted", "rows"), figures)
+        terminal.table(("Table", "Mode", "Read", "Written", "Deleted", "Rows"), figures)
     for result in found:
         if dry_run and result.table:
             plan(result)
         for note in result.notes:
-            terminal.say(f"{result.name}: {note}")
+            terminal.say(f"{result.table or result.dataset}: {note}")
         if result.segments:
             segments(result.segments)
 
@@ -37,16 +38,16 @@ def segments(found: Sequence[Segment]) -> None:
         terminal.say("The table has no segments.")
         return
     lines = ((each.number, each.label, each.status, each.rows, each.error) for each in found)
-    terminal.table(("segment", "holds", "status", "rows", ""), lines)
+    terminal.table(("Segment", "Holds", "Status", "Rows", ""), lines)
 
 
 def statuses(found: Sequence[TableStatus]) -> None:
     def line(each: TableStatus) -> tuple[object, ...]:
-        loaded = f"{each.loaded_at:%Y-%m-%d %H:%M:%S} UTC" if each.loaded_at else "never"
+        loaded = when(each.loaded_at) if each.loaded_at else "never"
         layout, masked = " / ".join(each.partitions), ", ".join(each.masked)
         return each.table, each.format, each.rows, each.files, loaded, each.mode, layout, masked
 
-    headers = ("table", "format", "rows", "files", "loaded", "mode", "partitions", "masked")
+    headers = ("Table", "Format", "Rows", "Files", "Loaded", "Mode", "Partitions", "Masked")
     terminal.table(headers, map(line, found))
 
 

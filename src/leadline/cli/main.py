@@ -11,7 +11,7 @@ from leadline.cli.commands import CatalogOption, ConfigOption
 from leadline.model.errors import LeadlineError, safe_message
 
 _COMMAND_MODULES = (
-    *("scan", "browse", "search", "export", "serve", "checks", "lake"),
+    *("scan", "show", "search", "export", "serve", "checks", "lake"),
     *("domains", "curate", "history", "settings", "users"),
 )
 

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from leadline.cli.commands import JsonFlag, command
+from leadline.cli.commands import command
+from leadline.cli.options import JsonFlag
 
 if TYPE_CHECKING:
     from leadline.workspace import Workspace
@@ -20,17 +21,22 @@ def search(
     domain: Annotated[str | None, typer.Option(help="Only what holds this domain.")] = None,
     personal: Annotated[bool, typer.Option("--personal", help="Only personal data.")] = False,
     limit: Annotated[int, typer.Option(min=1, help="The most hits to list.")] = 50,
-    as_json: JsonFlag = False,
+    json: JsonFlag = False,
 ) -> None:
     """Find datasets and columns by name, description, term or domain."""
     from leadline.cli import terminal
     from leadline.model.search import SearchFilter
+    from leadline.workspace.curation import SENSITIVE
 
+    for name in source or ():
+        workspace.catalog.require_source(name)
     only = SearchFilter(sources=source, domain=domain, sensitive=personal or None)
     hits = workspace.search(" ".join(words or ()), only, limit + 1)
-    if as_json:
+    if json:
         terminal.print_json(hits[:limit])
     elif not hits:
+        if domain and domain != SENSITIVE:
+            workspace.domains.get(domain)  # A misspelt one gets the nearest.
         terminal.say("Nothing found.")
     else:
         rows = ((h.dataset, h.column, ", ".join(h.labels), h.description) for h in hits[:limit])

@@ -21,7 +21,7 @@ def serve(
         str, typer.Option(help="The address to listen on. By default, only this machine's.")
     ] = "127.0.0.1",
 ) -> None:
-    """Open the catalog in a browser."""
+    """Serve the catalog to a browser, and print a link that signs you in."""
     from leadline.cli import terminal
     from leadline.web import server
     from leadline.web.shield import LOOPBACK

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from leadline.cli.commands import JsonFlag, command
-from leadline.cli.options import DatasetArgument
+from leadline.cli.commands import command
+from leadline.cli.options import DatasetArgument, JsonFlag
 
 if TYPE_CHECKING:
     from leadline.workspace import Workspace

@@ -5,15 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from leadline.cli.commands import command
+from leadline.cli.options import VersionOption
 
 if TYPE_CHECKING:
     from leadline.workspace import Workspace
 
 app = typer.Typer()
-
-VersionOption = Annotated[
-    int | None, typer.Option("--version", metavar="N", help="An earlier version of the catalog.")
-]
 
 
 @command(app)

@@ -2,16 +2,19 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import msgspec
+import typer
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from leadline.model.errors import LeadlineError
 from leadline.model.runs import Progress
 
-_PIPED_WIDTH = 200
+_PIPED_WIDTH = 10_000
+"""So that a row stays one line, for `grep` and for logs."""
 
 
 def printable(value: object, keep: str = "") -> str:
@@ -42,7 +45,17 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         grid.add_column(Text(printable(header)), justify=justify, overflow="fold")  # type: ignore[arg-type]
     for row in rows:
         grid.add_row(*(cell if isinstance(cell, Text) else Text(_cell(cell)) for cell in row))
-    console().print(grid)
+    out = console()
+    with out.capture() as drawn:
+        out.print(grid)
+    sys.stdout.writelines(f"{line.rstrip()}\n" for line in drawn.get().splitlines())
+
+
+def confirm(question: str, yes: bool) -> None:
+    with suppress(typer.Abort):  # There is nobody to ask.
+        if yes or typer.confirm(printable(question), err=True):
+            return
+    raise LeadlineError("Nothing was changed. To go ahead without the question, add --yes.")
 
 
 def print_json(document: object) -> None:
@@ -53,7 +66,7 @@ def print_json(document: object) -> None:
 def progress_display() -> Iterator[Callable[[Progress], None]]:
     """A live bar on a terminal, and a line for each activity in a log."""
     if not sys.stderr.isatty():
-        yield lambda progress: print(printable(progress.activity), file=sys.stderr)
+        yield lambda progress: print(_log_line(progress), file=sys.stderr)
         return
     from rich import progress as bars
 
@@ -62,6 +75,11 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
     with bars.Progress(*columns, console=console(stderr=True), transient=True) as bar:
         task = bar.add_task("Starting", total=None)
         yield lambda p: bar.update(task, description=_status(p), completed=p.done, total=p.total)
+
+
+def _log_line(progress: Progress) -> str:
+    place = f"[{progress.done:,}/{progress.total:,}] " if progress.done and progress.total else ""
+    return place + printable(progress.activity)
 
 
 def _status(progress: Progress) -> str:

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from leadline.cli.commands import JsonFlag, command
+from leadline.cli.commands import command
+from leadline.cli.options import JsonFlag
 from leadline.model.access import OWNER, Level, Privilege
 from leadline.model.errors import SettingsError
+from leadline.model.wording import when
 
 if TYPE_CHECKING:
     from leadline.workspace import Workspace
-    from leadline.workspace.access.accounts import Accounts
 
 app = typer.Typer()
 users = typer.Typer(no_args_is_help=True, help="Manage users, groups, permissions and API tokens.")
@@ -28,12 +29,12 @@ Groups = Annotated[list[str] | None, typer.Option("--group", help="Membership of
 
 
 @command(users, "list")
-def list_accounts(workspace: "Workspace", as_json: JsonFlag = False) -> None:
+def list_accounts(workspace: "Workspace", json: JsonFlag = False) -> None:
     """List users and groups, with what each was granted."""
     from leadline.cli import terminal
 
-    accounts = _accounts(workspace).all()
-    if as_json:
+    accounts = workspace.accounts.all()
+    if json:
         return terminal.print_json(accounts)
     rows = (
         (
@@ -57,25 +58,29 @@ def add(
     ] = False,
 ) -> None:
     """Add a user, who sees nothing yet. The password is asked for, or read from a pipe."""
-    _accounts(workspace).add_user(name, None if no_password else _new_password())
+    workspace.accounts.add_user(name, None if no_password else _new_password())
+    print("Added. They see nothing until `leadline users grant` gives them a level.")
 
 
 @command(users)
 def add_group(workspace: "Workspace", name: Annotated[str, typer.Argument()]) -> None:
     """Add a group."""
-    _accounts(workspace).add_group(name)
+    workspace.accounts.add_group(name)
+    print("Added.")
 
 
 @command(users)
 def remove(workspace: "Workspace", name: Name) -> None:
     """Remove a group, or a user with their sessions and tokens."""
-    _accounts(workspace).remove(name)
+    workspace.accounts.remove(name)
+    print("Removed.")
 
 
 @command(users)
 def password(workspace: "Workspace", user: Annotated[str, typer.Argument()]) -> None:
     """Set a user's password, and end their sessions."""
-    _accounts(workspace).set_password(user, _new_password())
+    workspace.accounts.set_password(user, _new_password())
+    print("Set. Their sessions have ended.")
 
 
 @command(users)
@@ -91,7 +96,8 @@ def grant(
     if bool(sources) != bool(level) or not (sources or privileges or groups):
         raise SettingsError("Give --source with --level, or --privilege, or --group.")
     levels = dict.fromkeys(sources or (), level or Level.NONE)
-    _accounts(workspace).grant(name, levels, privileges or (), groups or ())
+    workspace.accounts.grant(name, levels, privileges or (), groups or ())
+    print("Saved.")
 
 
 @command(users)
@@ -105,7 +111,8 @@ def revoke(
     """Take back what `grant` gave."""
     if not (sources or privileges or groups):
         raise SettingsError("Give --source, --privilege or --group.")
-    _accounts(workspace).revoke(name, sources or (), privileges or (), groups or ())
+    workspace.accounts.revoke(name, sources or (), privileges or (), groups or ())
+    print("Saved.")
 
 
 @command(users)
@@ -115,7 +122,7 @@ def link(
     url: Annotated[str, typer.Option(help="The server's address.")] = "http://127.0.0.1:8420",
 ) -> None:
     """Print a sign-in link, which works once and for an hour."""
-    print(f"{url.rstrip('/')}/signin?link={_accounts(workspace).make_link(user)}")
+    print(f"{url.rstrip('/')}/signin?link={workspace.accounts.make_link(user)}")
 
 
 @command(users)
@@ -126,45 +133,43 @@ def token(
     days: Annotated[int, typer.Option(help="How long it lasts.")] = 365,
 ) -> None:
     """Print a new API token. It cannot be shown again."""
-    print(_accounts(workspace).make_token(user, name, days))
+    print(workspace.accounts.make_token(user, name, days))
 
 
 @command(users)
-def tokens(workspace: "Workspace") -> None:
+def tokens(workspace: "Workspace", json: JsonFlag = False) -> None:
     """List the API tokens."""
     from leadline.cli import terminal
 
-    rows = ((t.user, t.name, t.made_at, t.expires_at) for t in _accounts(workspace).tokens())
-    terminal.table(("User", "Name", "Made", "Expires"), rows)
+    found = workspace.accounts.tokens()
+    if json:
+        return terminal.print_json(found)
+    rows = ((t.user, t.name, when(t.made_at), when(t.expires_at)) for t in found)
+    return terminal.table(("User", "Name", "Made", "Expires"), rows)
 
 
 @command(users)
 def revoke_token(workspace: "Workspace", user: User, name: TokenName) -> None:
     """Withdraw an API token."""
-    _accounts(workspace).revoke_token(user, name)
+    workspace.accounts.revoke_token(user, name)
+    print("Revoked.")
 
 
 @command(users)
 def log(
     workspace: "Workspace",
     limit: Annotated[int, typer.Option(min=1, help="The most entries to list.")] = 100,
-    as_json: JsonFlag = False,
+    json: JsonFlag = False,
 ) -> None:
     """List who was shown sensitive values, the newest first."""
     from leadline.cli import terminal
     from leadline.model.browsing import Window
 
-    accesses = _accounts(workspace).accesses(Window(limit=limit)).items
-    if as_json:
+    accesses = workspace.accounts.accesses(Window(limit=limit)).items
+    if json:
         return terminal.print_json(accesses)
-    rows = ((a.at, a.user, a.action, a.dataset, a.column) for a in accesses)
+    rows = ((when(a.at), a.user, a.action, a.dataset, a.column) for a in accesses)
     return terminal.table(("When", "User", "Through", "Dataset", "Column"), rows)
-
-
-def _accounts(workspace: "Workspace") -> "Accounts":
-    from leadline.workspace.access.accounts import Accounts
-
-    return Accounts(workspace)
 
 
 def _new_password() -> str:

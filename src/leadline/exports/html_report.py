@@ -11,7 +11,7 @@ from leadline.model.datasets import Column
 from leadline.model.domains import DomainMatch
 from leadline.model.profiles import Profile, ValueSummary
 from leadline.model.reports import Report
-from leadline.model.wording import percent
+from leadline.model.wording import number, percent
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def render(reports: Sequence[Report]) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": _number, "percent": percent}
+    environment.filters |= {"number": number, "percent": percent}
     known = outline.tables(reports)
     links = {id_: outline.links(report, known) for id_, report in known.items()}
     page = environment.get_template("report.html").render(
@@ -83,7 +83,3 @@ def _harmless_values(report: Report, column: str) -> ValueSummary | None:
     """The page travels, so it holds back what the catalog may have been told to keep."""
     is_cleared = inventory.searched_at(report) and not report.is_sensitive(column)
     return report.one(ValueSummary, column) if is_cleared else None
-
-
-def _number(count: int | None) -> str:
-    return "" if count is None else f"{count:,}"

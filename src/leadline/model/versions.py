@@ -4,6 +4,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
 
+NULL_SHIFT = 0.1
+"""The least change in a column's share of nulls that is a difference, by default."""
+COUNT_SHIFT = 0.25
+"""The same for a dataset's rows, as a share of their old number."""
+
 
 @dataclass(frozen=True)
 class Version:

@@ -1,5 +1,11 @@
 """Figures in words, the same in the terminal, in exports and on pages."""
 
+from datetime import datetime
+
+
+def number(count: int | None) -> str:
+    return "" if count is None else f"{count:,}"
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -10,3 +16,9 @@ def percent(share: float | None) -> str:
     if share is None:
         return ""
     return f"{share:.0%}" if share in (0, 1) else f"{min(max(share, 0.001), 0.999):.1%}"
+
+
+def when(time: str | datetime) -> str:
+    """A time in UTC, to the minute."""
+    exact = datetime.fromisoformat(time) if isinstance(time, str) else time
+    return f"{exact:%Y-%m-%d %H:%M} UTC"

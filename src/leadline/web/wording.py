@@ -12,14 +12,10 @@ from markupsafe import Markup, escape
 from leadline.model.browsing import Subject
 from leadline.model.names import words
 from leadline.model.profiles import Bin, ValueSummary
-from leadline.model.wording import counted, percent
+from leadline.model.wording import counted, number, percent, when
 
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:")
 _QUOTED_CODE = re.compile(r"`([^`]+)`")
-
-
-def number(count: int | None) -> str:
-    return "" if count is None else f"{count:,}"
 
 
 def rough(count: float, units: tuple[str, ...] = ("", "k", "M", "bn", "tn")) -> str:
@@ -61,8 +57,7 @@ def moment(time: str | datetime | None) -> Markup:
     if not time:
         return Markup()
     exact = datetime.fromisoformat(time) if isinstance(time, str) else time
-    shown = f"{exact:%Y-%m-%d %H:%M} UTC"
-    return Markup('<time datetime="{}">{}</time>').format(exact.isoformat(), shown)
+    return Markup('<time datetime="{}">{}</time>').format(exact.isoformat(), when(exact))
 
 
 def duration(seconds: float) -> str:

@@ -10,7 +10,7 @@ from leadline.catalog.changes import Commit
 from leadline.catalog.codec import PUBLIC_KINDS
 from leadline.catalog.differences import differences
 from leadline.model.runs import Run, RunState
-from leadline.model.versions import Difference, Version
+from leadline.model.versions import COUNT_SHIFT, NULL_SHIFT, Difference, Version
 
 if TYPE_CHECKING:
     from leadline.workspace.workspace import Workspace
@@ -38,8 +38,8 @@ class History:
         old: int | None = None,
         new: int | None = None,
         *,
-        null_shift: float = 0.1,
-        count_shift: float = 0.25,
+        null_shift: float = NULL_SHIFT,
+        count_shift: float = COUNT_SHIFT,
     ) -> list[Difference]:
         """By default from before the last scan to now."""
         old = self._before_last_scan() if old is None else old

@@ -47,7 +47,7 @@ class SettingsFile:
 
         with editing(path, check) as document:
             yield document
-        vars(self._workspace).pop("settings", None)
+        self._workspace.reload_settings()
 
     def put(self, section: str, name: str, value: object) -> None:
         """Adds or replaces one entry of a top-level section."""

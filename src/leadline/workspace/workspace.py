@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Self
 from leadline.catalog.catalog import Catalog
 from leadline.catalog.codec import PUBLIC_KINDS
 from leadline.catalog.search import search
-from leadline.model.errors import NotFoundError, SettingsError
+from leadline.model.errors import SettingsError
 from leadline.model.keys import Relationship
 from leadline.model.naming import find_dataset
 from leadline.model.reports import Report
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from leadline.discovery.checks.requests import Request
     from leadline.model.checks import CheckRun
     from leadline.settings.settings import Settings
+    from leadline.workspace.access.accounts import Accounts
     from leadline.workspace.curation import Curation
     from leadline.workspace.domains import Domains
     from leadline.workspace.history import History
@@ -57,6 +58,10 @@ class Workspace:
 
         return Settings.read(self.config)
 
+    def reload_settings(self) -> None:
+        """After the file has changed."""
+        vars(self).pop("settings", None)
+
     @property
     def settings_file(self) -> SettingsFile:
         """Checks, explains and edits the settings."""
@@ -77,6 +82,13 @@ class Workspace:
         from leadline.workspace.domains import Domains
 
         return Domains(self)
+
+    @property
+    def accounts(self) -> Accounts:
+        """The users, groups and tokens of `leadline serve`."""
+        from leadline.workspace.access.accounts import Accounts
+
+        return Accounts(self)
 
     def lake(self, location: PathLike, engine: str | None = None) -> LakeDoor:
         """Loads, queries and looks after the lake in a folder or at a URL."""
@@ -146,11 +158,10 @@ class Workspace:
     ) -> bytes:
         from leadline.exports.formats import render
 
-        sources = self.catalog.sources()
-        if source not in (None, *(record.name for record in sources)):
-            raise NotFoundError.among("source", str(source), (record.name for record in sources))
+        if source is not None:
+            self.catalog.require_source(source)
         reports = [r for r in self.datasets(version) if source in (None, r.dataset.source)]
-        return render(format, reports, sources)
+        return render(format, reports, self.catalog.sources())
 
     def check(
         self, request: Request, show_sensitive: bool = False, engine: str | None = None

@@ -14,6 +14,8 @@ from leadline.workspace.access.desks.library import DomainCard, GroupCard, NewDo
 from leadline.workspace.access.desks.review import Verb
 
 router = APIRouter()
+# FastAPI would hand a model that is not built yet an alias, of which pydantic then warns.
+InclusionRequest.model_rebuild()
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,6 @@ def delete_term(visit: Visitor, name: str) -> None:
 
 
 @router.post("/inclusion")
-def inclusion(visit: Visitor, question: InclusionRequest, sensitive: bool = False) -> CheckRun:
-    """Datasets go by their ids. With `sensitive`, violations are not masked, and that is logged."""
-    return visit.checks.inclusion(question, sensitive)
+def inclusion(visit: Visitor, question: InclusionRequest, show_sensitive: bool = False) -> CheckRun:
+    """Datasets go by their ids. `show_sensitive` unmasks the violations, and is logged."""
+    return visit.checks.inclusion(question, show_sensitive)

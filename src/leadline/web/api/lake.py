@@ -28,7 +28,7 @@ class Outcome:
 class Query:
     lake: str
     sql: str
-    sensitive: bool = False
+    show_sensitive: bool = False
 
 
 @router.get("/tables")
@@ -49,5 +49,5 @@ def operate(visit: Visitor, order: Order) -> Outcome:
 
 @router.post("/query")
 def query(visit: Visitor, asked: Query) -> Answer:
-    """One SELECT. It sees sensitive columns only with `sensitive`, which is logged."""
-    return visit.lakes.query(asked.lake, asked.sql, asked.sensitive)
+    """One SELECT. Sensitive columns exist only with `show_sensitive`, which is logged."""
+    return visit.lakes.query(asked.lake, asked.sql, asked.show_sensitive)

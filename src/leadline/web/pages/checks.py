@@ -22,7 +22,7 @@ def inclusion(request: Request, visit: Visitor) -> Response:
     asked, run, problem, status = request.query_params, None, "", 200
     if "run" in asked and not is_from_elsewhere(request):
         try:
-            run = visit.checks.inclusion(_question(asked), "sensitive" in asked)
+            run = visit.checks.inclusion(_question(asked), "show_sensitive" in asked)
         except LeadlineError as error:
             problem, status = str(error), status_of(error)
     columns = {side: _columns(visit, asked.get(side, "")) for side in _SIDES}
@@ -33,7 +33,7 @@ def inclusion(request: Request, visit: Visitor) -> Response:
 
 def _question(asked: QueryParams) -> InclusionRequest:
     compare = {
-        "method": asked.get("method") or "default",
+        "method": asked.get("compare") or "default",
         "locale": asked.get("locale") or None,
         "ignore": asked.getlist("ignore"),
     }

@@ -34,13 +34,13 @@ def operate(request: Request, visit: Visitor, form: Posted) -> Response:
 
 @router.get("/sql")
 def viewer(
-    request: Request, visit: Visitor, lake: str, sql: str = "", sensitive: bool = False
+    request: Request, visit: Visitor, lake: str, sql: str = "", show_sensitive: bool = False
 ) -> Response:
     """A link from another site fills the query in, and runs nothing."""
     answer, problem, status = None, "", 200
     if sql.strip() and not is_from_elsewhere(request):
         try:
-            answer = visit.lakes.query(lake, sql, sensitive)
+            answer = visit.lakes.query(lake, sql, show_sensitive)
         except LeadlineError as error:
             problem, status = str(error), status_of(error)
     return render(
@@ -51,7 +51,7 @@ def viewer(
         peek=_peek,
         lake=lake,
         sql=sql,
-        sensitive=sensitive,
+        show_sensitive=show_sensitive,
         answer=answer,
         problem=problem,
     )

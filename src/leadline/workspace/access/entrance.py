@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from leadline.model.access import CredentialKind, TooManyAttemptsError
-from leadline.workspace.access.accounts import Accounts
 from leadline.workspace.access.desks.scans import Scanner
 from leadline.workspace.access.guard import Guard
 from leadline.workspace.access.options import WebSettings
@@ -24,7 +23,7 @@ class Entrance:
         self._workspace = workspace
         workspace.open_catalog(create=workspace.config.exists())
         workspace.settings_file.check()
-        self._accounts = Accounts(workspace)
+        self._accounts = workspace.accounts
         self._attempts = _Attempts()
         self._scanner = Scanner(workspace)
         self._settings_stamp = self._stamp()
@@ -52,7 +51,7 @@ class Entrance:
         """Rights and settings are read anew, so that a change holds from the next request."""
         rights = self._accounts.rights(self._accounts.holder(secret, kind))
         if (stamp := self._stamp()) != self._settings_stamp:
-            vars(self._workspace).pop("settings", None)
+            self._workspace.reload_settings()
             self._settings_stamp = stamp
         return Visit(Guard(self._workspace, rights), self._scanner)
 

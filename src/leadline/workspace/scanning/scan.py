@@ -86,7 +86,8 @@ class Scan:
             with self._change.commit() as commit:
                 for report in self._session.catalog.reports(kinds=(), source=name) if name else ():
                     commit.save_dataset(replace(report.dataset, error=errors[0]))
-            self._announce(f"Could not scan {name or 'a source'}")
+            if name:
+                self._announce(f"Could not scan {name}")
 
     def _scan_source(self, name: str) -> None:
         self._announce(f"Listing {name}")

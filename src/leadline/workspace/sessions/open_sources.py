@@ -20,6 +20,8 @@ from leadline.sources.base import Address, OptionsT, Source
 from leadline.sources.registry import open_source
 
 _PASSWORD_IN_URL = re.compile(r"://[^/@]*:[^/]*@|[?&;](password|pwd)=", re.IGNORECASE)
+_WANTS_PASSWORD = re.compile("no password supplied|using password: NO")
+"""As PostgreSQL and MySQL say it."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class OpenSources:
         self._lock = threading.RLock()
         self._open: dict[str, Source] = {}
         self._reopened: set[str] = set()
+        self._with_password: set[str] = set()
         self._known_before = {record.name for record in catalog.sources()}
 
     def all(self) -> Iterator[str | SourceRecord]:
@@ -84,11 +87,18 @@ class OpenSources:
             return self._open[name]
 
     def explained(self, name: str, error: SourceError) -> SourceError:
-        if name not in self._reopened or not self._catalog.had_password(name):
+        """With the ways to give a password, where one may be what is missing."""
+        entry = f"enter {name} under `sources` in the settings, with `password: env:NAME`"
+        if name in self._reopened and self._catalog.had_password(name):
+            return SourceError(
+                f"{error} The password in its URL was not stored: give the whole URL again, or "
+                f"{entry}."
+            )
+        has_one = name in self._with_password or name in self._settings.sources
+        if has_one or not _WANTS_PASSWORD.search(str(error)):
             return error
         return SourceError(
-            f"{error} The password in its URL was not stored: give the whole URL again, or enter "
-            f"{name} under `sources` in the settings, with `password: env:NAME`."
+            f"{error} Put the password in the URL, where it is not stored, or {entry}."
         )
 
     def forget_if_new(self, name: str) -> None:
@@ -128,6 +138,7 @@ class OpenSources:
             name = register.register(commit, source.location, source.default_name, configured)
             if has_password:
                 register.note_password(commit, name)
+                self._with_password.add(name)
         self._keep(name, source)
         return name
 

@@ -36,7 +36,7 @@ class Session:
         self._lock = threading.RLock()
         self._cancelled = threading.Event()
         self._reachable: dict[str, bool] = {}
-        """The sources of this piece of work."""
+        """For each source of this piece of work, whether it could be listed."""
         self._chosen_engine = self._engine_name = engine
         self._engine: Engine | None = self._start_engine() if engine else None
         ScratchFolder().close()  # Sweeps up after killed runs, even if this one reads nothing.

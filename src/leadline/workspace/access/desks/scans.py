@@ -14,7 +14,7 @@ from leadline.model.keys import Similarity
 from leadline.model.profiles import ValueSummary
 from leadline.model.reports import Report
 from leadline.model.runs import Run, ScanRequest
-from leadline.model.versions import Difference, Version
+from leadline.model.versions import COUNT_SHIFT, NULL_SHIFT, Difference, Version
 from leadline.workspace.access.guard import Guard
 from leadline.workspace.access.partitions import masked_paths
 from leadline.workspace.scanning.scan import Scan
@@ -25,7 +25,6 @@ from leadline.workspace.workspace import Workspace
 _ALL_RUNS = 1000
 _COMPARED_AT_ONCE = 50
 _COMPARED = [kind for kind in PUBLIC_KINDS if kind not in (Similarity, ValueSummary)]
-_NULL_SHIFT, _COUNT_SHIFT = 0.1, 0.25
 _NAMES_A_SOURCE = ("purge", "delete")
 _NAMES_NOTHING = ("Starting", "Finding", "Done")
 
@@ -119,7 +118,7 @@ class ScanDesk:
         for start in range(0, len(ids) or 1, _COMPARED_AT_ONCE):
             some = ids[start : start + _COMPARED_AT_ONCE]
             before, after = (self._as_of(version, some) for version in (old, new))
-            yield from differences(before, after, _NULL_SHIFT, _COUNT_SHIFT)
+            yield from differences(before, after, NULL_SHIFT, COUNT_SHIFT)
 
     def _as_of(self, version: int, ids: Sequence[str]) -> list[Report]:
         guard = self._guard

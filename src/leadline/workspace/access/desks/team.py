@@ -10,7 +10,7 @@ from leadline.workspace.access.guard import Guard
 class TeamDesk:
     def __init__(self, guard: Guard) -> None:
         self._guard = guard
-        self._accounts = Accounts(guard.workspace)
+        self._accounts = guard.workspace.accounts
 
     def administered(self) -> Accounts:
         self._guard.require(Privilege.ADMINISTER)

@@ -12,6 +12,7 @@ import pyarrow as pa
 from leadline.engines.folds import Fold, Frequencies
 from leadline.model.conversions import ReadPlan
 from leadline.model.datasets import Dataset
+from leadline.model.measures import Inclusion
 from leadline.model.reading import ReadLog, ReadRequest
 from leadline.sources.base import Source, Split
 
@@ -108,6 +109,12 @@ class Engine(ABC):
         query reads each table once. It may only compare, group and order the columns, and return
         them under their names.
         """
+
+    def quick_inclusion(
+        self, subset: tuple[Rows, Sequence[str]], superset: tuple[Rows, Sequence[str]]
+    ) -> Inclusion | None:
+        """The counts that `measures.inclusion` would query for, where it has a quicker way."""
+        return None
 
     @abstractmethod
     def map_splits(

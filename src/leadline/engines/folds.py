@@ -35,6 +35,14 @@ class Frequencies:
     def hashes(self) -> Hashes:
         return hash_values(self.values)
 
+    def with_hashes(self, hashes: Hashes) -> "Frequencies":
+        """Spares computing them again."""
+        vars(self)["hashes"] = hashes
+        return self
+
+    def head(self, size: int) -> "Frequencies":
+        return Frequencies(self.values[:size], self.counts[:size])
+
     def where(self, mask: pa.Array | npt.NDArray[np.bool_]) -> "Frequencies":
         keep = mask if isinstance(mask, np.ndarray) else mask.to_numpy(zero_copy_only=False)
         return self if keep.all() else self.take(np.flatnonzero(keep))
@@ -87,12 +95,13 @@ class LowestHashes(SimpleFold[Frequencies, Frequencies]):
             np.argpartition(hashes, self.size)[: self.size] if crowded else np.arange(len(batch))
         )
         lowest = lowest[np.argsort(hashes[lowest])]
-        return _with_hashes(batch.take(lowest), hashes[lowest])
+        return batch.take(lowest).with_hashes(hashes[lowest])
 
     def merge(self, left: Frequencies, right: Frequencies) -> Frequencies:
-        return self.summarise(_with_hashes(left + right, np.append(left.hashes, right.hashes)))
+        if len(left) == self.size and len(right) and left.hashes[-1] < right.hashes[0]:
+            return left
+        return self.summarise((left + right).with_hashes(np.append(left.hashes, right.hashes)))
 
 
-def _with_hashes(frequencies: Frequencies, hashes: Hashes) -> Frequencies:
-    vars(frequencies)["hashes"] = hashes
-    return frequencies
+FAIR_SAMPLE = LowestHashes(4096)
+"""Plugins share this one, so that it is computed once. Its head is a fair sample too."""

@@ -51,6 +51,8 @@ def inclusion(
             columns, parent_columns, comparisons or [None] * width, strict=True
         )
     ]
+    if not (violations or any(transforms)) and (quick := engine.quick_inclusion(subset, superset)):
+        return quick
     originals = tuple(map(Selected, columns)) if violations and any(transforms) else ()
     keys, shown = _names("k", width), _names("v" if originals else "k", width)
     spelt = ", ".join([keys, shown] if originals else [keys])

@@ -18,7 +18,7 @@ from leadline.discovery.domains.regex import compiled, whole
 from leadline.discovery.domains.typography import plainly
 from leadline.discovery.domains.vocabulary import word_lists
 from leadline.engines.base import Values
-from leadline.engines.folds import Frequencies, LowestHashes, SimpleFold
+from leadline.engines.folds import FAIR_SAMPLE, Frequencies, SimpleFold
 from leadline.model.datasets import ColumnType
 
 SAMPLE_SIZE = 200
@@ -86,7 +86,7 @@ class Specimen:
         kind = column_type(values.arrow_type)
         if kind is ColumnType.BINARY:  # Only its name is looked at.
             return cls(values.name, table, kind, frequencies_of([]))
-        sample = values.fold(LowestHashes(size))
+        sample = values.fold(FAIR_SAMPLE).head(size)
         rest = values if values.distinct > len(sample) else None
         return cls(values.name, table, kind, sample, values.nulls, rest)
 

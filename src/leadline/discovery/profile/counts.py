@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from leadline.arrays.types import is_finite, is_text
+from leadline.engines.base import Values
 from leadline.engines.folds import Fold, Frequencies, SimpleFold
 from leadline.model.profiles import Bin, Lengths
 
@@ -33,6 +34,14 @@ class TopValues(SimpleFold[Frequencies, Frequencies]):
 
     def merge(self, left: Frequencies, right: Frequencies) -> Frequencies:
         return self.summarise(left + right)
+
+
+FREQUENT = TopValues(256)
+
+
+def top_values(values: Values, size: int) -> Frequencies:
+    """From the fold that patterns need too, where that is enough."""
+    return values.fold(FREQUENT if size <= FREQUENT.size else TopValues(size)).head(size)
 
 
 @dataclass(frozen=True)

@@ -8,16 +8,15 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from leadline.discovery.profile.counts import TopValues
+from leadline.discovery.profile.counts import FREQUENT
 from leadline.engines.base import Values
-from leadline.engines.folds import LowestHashes
+from leadline.engines.folds import FAIR_SAMPLE
 from leadline.model.profiles import Share
 
-EXACT_UP_TO = 4096
+EXACT_UP_TO = FAIR_SAMPLE.size
 """Distinct values. Beyond this, patterns come from a sample of that many."""
 
 _SHOWN = 10
-_FREQUENT = 256
 _LONGEST = 40
 
 
@@ -41,11 +40,11 @@ _WORD = re.compile("x{4,}")
 
 
 def patterns(values: Values) -> tuple[Share, ...]:
-    sample = values.fold(LowestHashes(EXACT_UP_TO))
+    sample = values.fold(FAIR_SAMPLE)
     if values.distinct <= EXACT_UP_TO:
         return _commonest(sample.values, sample.counts / values.total)
     # A sample of distinct values may miss those that most rows hold, so these count exactly.
-    frequent = values.fold(TopValues(_FREQUENT))
+    frequent = values.fold(FREQUENT)
     rest = sample.where(pc.invert(pc.is_in(sample.values, frequent.values)))
     weights = np.append(frequent.counts, rest.counts * (values.total - frequent.rows) / rest.rows)
     return _commonest((frequent + rest).values, weights / values.total)

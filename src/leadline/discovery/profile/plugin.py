@@ -11,7 +11,7 @@ from leadline.arrays.text import json_values
 from leadline.arrays.types import column_type
 from leadline.discovery.column_types.decide import apparent_types
 from leadline.discovery.plugin import Parameters, Plugin, Subject
-from leadline.discovery.profile.counts import Extremes, LengthCounts, NonFiniteRows, TopValues
+from leadline.discovery.profile.counts import Extremes, LengthCounts, NonFiniteRows, top_values
 from leadline.discovery.profile.distribution import distribution
 from leadline.discovery.profile.patterns import EXACT_UP_TO, patterns
 from leadline.engines.base import Rows, Values
@@ -85,7 +85,7 @@ def _profile(values: Values, dataset: Dataset, parameters: ProfileParameters) ->
 
 def _summary(values: Values, dataset: Dataset, shown: int) -> ValueSummary:
     kind = column_type(values.arrow_type)
-    top = values.fold(TopValues(shown))
+    top = top_values(values, shown)
     summary = ValueSummary(
         dataset=dataset.id,
         columns=(values.name,),

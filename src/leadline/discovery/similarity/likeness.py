@@ -9,10 +9,11 @@ import numpy as np
 
 from leadline.arrays.text import canonical_text
 from leadline.discovery.profile.patterns import shapes
-from leadline.discovery.sketches.facts import FAIR_SAMPLE, Facts, Kind, survey_facts
+from leadline.discovery.sketches.facts import Facts, Kind, survey_facts
 from leadline.discovery.sketches.names import Name, mention
 from leadline.discovery.sketches.values import Prints, prints_of
 from leadline.engines.base import Values
+from leadline.engines.folds import FAIR_SAMPLE
 from leadline.model.reports import Report
 
 _KEPT_VALUES = 128

@@ -10,12 +10,9 @@ import pyarrow.compute as pc
 
 from leadline.arrays.types import column_type, ticks
 from leadline.engines.base import Values
-from leadline.engines.folds import Frequencies, LowestHashes, SimpleFold
+from leadline.engines.folds import FAIR_SAMPLE, Frequencies, SimpleFold
 from leadline.model.datasets import ColumnType
 from leadline.model.reports import Report
-
-FAIR_SAMPLE = LowestHashes(4096)
-"""The sample that the profile takes too, so that it is computed once."""
 
 _GLANCE = 64
 _PROSE_LENGTH = 40

@@ -10,9 +10,9 @@ import numpy as np
 import numpy.typing as npt
 
 from leadline.arrays.hashing import Hashes
-from leadline.discovery.sketches.facts import FAIR_SAMPLE, Facts, Kind, whole_numbers
+from leadline.discovery.sketches.facts import Facts, Kind, whole_numbers
 from leadline.engines.base import Values
-from leadline.engines.folds import Fold, Frequencies
+from leadline.engines.folds import FAIR_SAMPLE, Fold, Frequencies
 
 Prints = npt.NDArray[np.uint32]
 """The upper halves of hashes, which sort as the hashes do."""

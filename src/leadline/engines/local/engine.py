@@ -6,13 +6,16 @@ from typing import TypeVar
 
 import pyarrow as pa
 
+from leadline.arrays.types import is_text
 from leadline.engines.base import Engine, Projection, Rows
 from leadline.engines.local.executor import Executor
+from leadline.engines.local.inclusion import integer_inclusion
 from leadline.engines.local.rows import LocalRows, Read
-from leadline.engines.local.store import gather, read_pieces
+from leadline.engines.local.store import gather
 from leadline.engines.local.threads import map_splits
 from leadline.engines.projecting import project, restore, source_columns
 from leadline.model.datasets import Dataset
+from leadline.model.measures import Inclusion
 from leadline.model.reading import ReadLog, ReadRequest
 from leadline.sources.base import Source, Split
 
@@ -37,6 +40,13 @@ class LocalEngine(Engine):
         ]
         return restore(pa.concat_tables(answers), tables.values())
 
+    def quick_inclusion(
+        self, subset: tuple[Rows, Sequence[str]], superset: tuple[Rows, Sequence[str]]
+    ) -> Inclusion | None:
+        (child, columns), (parent, keys) = subset, superset
+        assert isinstance(child, LocalRows) and isinstance(parent, LocalRows)
+        return integer_inclusion(self._executor, (child, list(columns)), (parent, list(keys)))
+
     def map_splits(
         self,
         source: Source,
@@ -46,6 +56,9 @@ class LocalEngine(Engine):
         workers: int | None = None,
     ) -> list[T]:
         return map_splits(source, splits, work, log, workers or self._executor.threads)
+
+    def cancel(self) -> None:
+        self._executor.cancel()
 
     def close(self) -> None:
         self._executor.close()
@@ -69,7 +82,11 @@ class _Input:
         if parts == 1:
             yield pa.Table.from_batches(self._batches)
             return
-        tables = gather(self._batches, self._executor.working_bytes)
-        for pieces in self._executor.partition(tables, self._keys, parts):
-            batches = read_pieces(pieces, self._schema.names)
-            yield pa.RecordBatchReader.from_batches(self._schema, batches)
+        # Arrow cannot take rows from views.
+        schema = pa.schema(
+            f.with_type(pa.large_string()) if is_text(f.type) else f for f in self._schema
+        )
+        batches = (batch.cast(schema) for batch in self._batches if batch)
+        tables = gather(batches, self._executor.chunk_bytes)
+        for part in self._executor.partition(tables, self._keys, parts):
+            yield pa.RecordBatchReader.from_batches(schema, part)

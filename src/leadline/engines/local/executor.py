@@ -1,16 +1,25 @@
 """DuckDB over Arrow tables, with input past the memory limit cut into parts by hash."""
 
 import resource
-from collections.abc import Iterable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import duckdb
 import numpy as np
 import pyarrow as pa
 
 from leadline.arrays.hashing import Hashes, hash_values, mix
-from leadline.arrays.types import is_view, plain
-from leadline.engines.local.store import Piece, Store
+from leadline.engines.local.store import Shelves, Store, cut
+from leadline.engines.local.threads import map_ahead
+from leadline.model.runs import CancelledScanError
 
+T = TypeVar("T")
+Item = TypeVar("Item")
+
+_CHUNK_BYTES = 8 * 2**20
+"""Small enough for the processor's cache, and for the allocator to use the same pages again."""
 _CONFIG: dict[str, str | bool | int | float | list[str]] = {
     "temp_directory": "",  # DuckDB would spill plain text
     "autoinstall_known_extensions": False,
@@ -33,6 +42,11 @@ class Executor:
         self.store = Store(total // 4)
         self.working_bytes: int = total // (12 * self.threads)
         """How much input one query takes at a time. Its hash table is a few times larger."""
+        self.chunk_bytes = min(self.working_bytes, _CHUNK_BYTES)
+        """How much a thread counts or cuts at a time."""
+        self._ahead = min(self.threads, self.working_bytes // _CHUNK_BYTES + 1)
+        self._pool = ThreadPoolExecutor(self.threads)
+        self._cancelled = threading.Event()
 
     def run(self, sql: str, tables: Mapping[str, pa.Table | pa.RecordBatchReader]) -> pa.Table:
         with self._database.cursor() as cursor:
@@ -43,29 +57,38 @@ class Executor:
             except duckdb.OutOfMemoryException:
                 raise MemoryError from None
 
+    def map(self, work: Callable[[Item], T], items: Iterable[Item]) -> Iterator[T]:
+        """In order, and a few ahead in other threads. `work` must not call this again."""
+
+        def unless_cancelled(item: Item) -> T:
+            if self._cancelled.is_set():
+                raise CancelledScanError
+            return work(item)
+
+        return map_ahead(unless_cancelled, items, self._pool, self._ahead)
+
     def partition(
         self, tables: Iterable[pa.Table], keys: Sequence[str], parts: int
-    ) -> list[list[Piece]]:
+    ) -> Iterator[Iterator[pa.RecordBatch]]:
         """Equal keys land in the same part."""
-        pieces: list[list[Piece]] = [[] for _ in range(parts)]
-        for table in tables:
-            if not len(table):
-                continue
-            arrays = [column.combine_chunks() for column in table.columns]
-            flat = pa.table(
-                [plain(a) if is_view(a.type) else a for a in arrays], table.column_names
-            )
-            part_of_row = _hashes([flat[key].chunk(0) for key in keys]) % np.uint64(parts)
-            order = np.argsort(part_of_row.astype(np.uint16), kind="stable")
-            ends = np.cumsum(np.bincount(part_of_row.astype(np.intp), minlength=parts))
-            for part, indices in zip(pieces, np.split(order, ends[:-1]), strict=True):
-                part.append(self.store.keep(flat.take(indices).cast(table.schema)))
-        return pieces
+
+        def cut_by_keys(table: pa.Table) -> list[pa.RecordBatch]:
+            rows = pa.concat_batches(table.to_batches())
+            return cut(rows, _hashes([rows[key] for key in keys]) % np.uint64(parts), parts)
+
+        shelves = Shelves(self.store, parts, self.working_bytes)
+        for each in self.map(cut_by_keys, tables):
+            shelves.add(each)
+        return shelves.emptied()
 
     def parts_for(self, size: float) -> int:
         return min(int(size // self.working_bytes) + 1, 4096)
 
+    def cancel(self) -> None:
+        self._cancelled.set()
+
     def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
         self.store.close()
         self._database.close()
 

@@ -4,14 +4,18 @@ import secrets
 import threading
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
-from typing import BinaryIO, Protocol
+from typing import BinaryIO, Protocol, TypeVar
 
+import numpy as np
 import pyarrow as pa
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
+from leadline.arrays.hashing import Hashes
 from leadline.secrets.scratch import ScratchFolder
+
+T = TypeVar("T")
 
 _PIECE_BYTES = 32 * 2**20
 _TINY_PIECE_ROWS = 4096
@@ -35,7 +39,7 @@ class Store:
         size = table.get_total_buffer_size()
         if not self._reserve(size):
             return _OnDisk(table, self._scratch.path / secrets.token_hex(8))
-        piece = _InMemory(table)
+        piece = InMemory(table)
         weakref.finalize(piece, self._reserve, -size)
         return piece
 
@@ -63,6 +67,47 @@ class Store:
             return fits
 
 
+class Shelves:
+    """Collects rows for each of several parts, and stores them in pieces of a useful size."""
+
+    def __init__(self, store: Store, parts: int, memory: int) -> None:
+        self._store = store
+        self._piece_bytes = min(memory // parts, _PIECE_BYTES)
+        self._stored: list[list[Piece]] = [[] for _ in range(parts)]
+        self._loose: list[list[pa.RecordBatch]] = [[] for _ in range(parts)]
+        self._loose_bytes = [0] * parts
+        self._columns: list[str] = []
+
+    def add(self, parts: Sequence[pa.RecordBatch]) -> None:
+        self._columns = parts[0].schema.names
+        for number, batch in enumerate(parts):
+            if len(batch):
+                self._loose[number].append(batch)
+                self._loose_bytes[number] += batch.nbytes
+            if self._loose_bytes[number] > self._piece_bytes:
+                table = pa.Table.from_batches(self._loose[number])
+                self._stored[number].append(self._store.keep(table))
+                self._loose[number], self._loose_bytes[number] = [], 0
+
+    def emptied(self) -> Iterator[Iterator[pa.RecordBatch]]:
+        """Each part's rows, which are freed as they are read."""
+        for stored, loose in zip(self._stored, self._loose, strict=True):
+            yield chain(read_pieces(drained(stored), self._columns), drained(loose))
+
+
+def cut(batch: pa.RecordBatch, part_of_row: Hashes, parts: int) -> list[pa.RecordBatch]:
+    numbers = part_of_row.astype(np.uint8 if parts <= 256 else np.uint16)
+    ends = np.cumsum(np.bincount(numbers, minlength=parts))
+    return [batch.take(rows) for rows in np.split(np.argsort(numbers, kind="stable"), ends[:-1])]
+
+
+def drained(items: list[T]) -> Iterator[T]:
+    """Empties the list, so that each item can be freed once it is used."""
+    items.reverse()
+    while items:
+        yield items.pop()
+
+
 def read_pieces(pieces: Iterable[Piece], columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
     for piece in pieces:
         yield from piece.read(columns).to_batches()
@@ -82,7 +127,7 @@ def gather(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.Table]:
         yield pa.Table.from_batches(pending)
 
 
-class _InMemory:
+class InMemory:
     def __init__(self, table: pa.Table) -> None:
         self.rows = len(table)
         self._table = table

@@ -1,8 +1,10 @@
 """Runs work in threads, and stops the rest soon after one part fails or the user interrupts."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, CancelledError, Executor, ThreadPoolExecutor, wait
+from itertools import islice
 from typing import TypeVar
 
 import pyarrow as pa
@@ -34,6 +36,29 @@ def map_threads(
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def map_ahead(
+    work: Callable[[Item], T], items: Iterable[Item], pool: Executor, ahead: int
+) -> Iterator[T]:
+    """Like `map`, with up to `ahead` items at work in the pool. A lone item is done here."""
+    rest = iter(items)
+    first = list(islice(rest, 2))
+    if len(first) < 2:
+        yield from map(work, first)
+        return
+    pending = deque(pool.submit(work, item) for item in first)
+    del first
+    try:
+        for item in rest:
+            pending.append(pool.submit(work, item))
+            while len(pending) > ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
 
 
 def map_splits(

@@ -121,7 +121,7 @@ class Survey:
         if small is None:
             values = SparkValues(self._rounds, counts, column)
         else:
-            whole = [pa.concat_tables(small).combine_chunks()] if small else []
+            whole = pa.concat_tables(small).combine_chunks().to_batches() if small else []
             values = LocalValues(
                 self._driver, column.name, column.kind, whole, of_lists=column.of_lists
             )

@@ -1,0 +1,131 @@
+"""Counts the values of a table that fits in memory, in the way that suits them best.
+
+A table has a column `value` in comparable form. It may have `n`, how many rows each stands for, and
+`hash`, which is kept once it is known because later folds want it too.
+"""
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from leadline.arrays.hashing import Hashes, hash_values, mix
+from leadline.arrays.number_text import has_leading_zero
+from leadline.arrays.types import is_text, plain
+
+Integers = npt.NDArray[np.signedinteger]
+Counts = npt.NDArray[np.int64]
+
+_MANY = 20_000
+"""Fewer values are not worth choosing a way for."""
+_GLANCE = 4096
+_SLOTS_PER_VALUE = 4
+
+
+def count(table: pa.Table) -> pa.RecordBatch:
+    """The same values without a null or a repeat, and with `n`."""
+    if table["value"].null_count:
+        table = table.set_column(0, "value", _joined(table["value"])).drop_null()
+    values = table["value"]
+    weights = table["n"].to_numpy() if "n" in table.column_names else None
+    if "hash" in table.column_names:
+        return _count_by_hash(_joined(values), weights, table["hash"].to_numpy())
+    if pa.types.is_signed_integer(values.type):
+        return _batch(*count_integers(values.to_numpy(), weights))
+    if len(values) >= _MANY and is_text(values.type):
+        if _spells_integers(values):
+            numbers, counts = count_integers(values.cast(pa.int64()).to_numpy(), weights)
+            return _batch(pa.array(numbers).cast(pa.large_string()), counts)
+        if _seldom_repeats(values):
+            text = _joined(values)
+            return _count_by_hash(text, weights, hash_values(text))
+    if weights is None:
+        distinct, counts = pc.value_counts(values).flatten()
+        return _batch(plain(distinct), counts)
+    return _count_codes(_joined(values), weights)
+
+
+def count_integers(numbers: Integers, weights: Counts | None = None) -> tuple[Integers, Counts]:
+    """In order. Tallying or sorting integers is several times quicker than hashing them."""
+    if not len(numbers):
+        return numbers, np.zeros(0, np.int64)
+    low = int(numbers.min())
+    if int(numbers.max()) - low < 2 * len(numbers):
+        tally = np.bincount(np.subtract(numbers, low, dtype=np.int64), weights)
+        seen = np.flatnonzero(tally != 0)
+        return (seen + low).astype(numbers.dtype, copy=False), tally[seen].astype(np.int64)
+    if weights is None:
+        ordered = numbers if (numbers[1:] >= numbers[:-1]).all() else np.sort(numbers)
+        starts = _run_starts(ordered)
+        return ordered[starts], np.diff(starts, append=len(ordered))
+    order = np.argsort(numbers, kind="stable")  # Partial counts are in order, and this merges them.
+    ordered = numbers[order]
+    starts = _run_starts(ordered)
+    return ordered[starts], np.add.reduceat(weights[order], starts)
+
+
+def _run_starts(ordered: Integers) -> npt.NDArray[np.intp]:
+    return np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+
+
+def _count_codes(values: pa.Array, weights: Counts | None) -> pa.RecordBatch:
+    coded = values.dictionary_encode()
+    return _batch(coded.dictionary, np.bincount(coded.indices.to_numpy(), weights).astype(np.int64))
+
+
+def _count_by_hash(values: pa.Array, weights: Counts | None, hashes: Hashes) -> pa.RecordBatch:
+    """Only values that share a hash are compared, so one that stands alone is never looked at."""
+    rows = np.arange(len(values), dtype=np.int32)
+    leaders = _leaders(hashes)
+    leads = leaders == rows
+    followers = rows[~leads]
+    if not values.take(followers).equals(values.take(leaders[followers])):
+        codes = values.dictionary_encode().indices.to_numpy()
+        leaders = _leaders(codes.astype(np.uint64))
+        leads = leaders == rows
+    counts = np.bincount(leaders, weights, len(values))[leads].astype(np.int64, copy=False)
+    distinct = values.filter(leads) if len(followers) else values
+    return pa.record_batch({"value": distinct, "n": counts, "hash": hashes[leads]})
+
+
+def _leaders(keys: Hashes) -> npt.NDArray[np.int32]:
+    """For each row, one row that stands for all with its key.
+
+    Each row writes its number into a slot that its key picks. Whoever finds another key's row
+    there tries again, with the keys stirred.
+    """
+    rows = np.arange(len(keys), dtype=np.int32)
+    leaders = np.empty_like(rows)
+    waiting = keys
+    while len(rows):
+        slots = np.empty(1 << (_SLOTS_PER_VALUE * len(rows) // 2).bit_length(), np.int32)
+        places = waiting.view(np.int64) & (len(slots) - 1)
+        slots[places] = rows
+        leaders[rows] = found = slots[places]
+        others = np.flatnonzero(found != rows)
+        unsettled = others[keys[found[others]] != keys[rows[others]]]
+        rows, waiting = rows[unsettled], mix(waiting[unsettled])
+    return leaders
+
+
+def _seldom_repeats(text: pa.ChunkedArray) -> bool:
+    return len(pc.unique(text[:_GLANCE])) > 0.9 * _GLANCE
+
+
+def _spells_integers(text: pa.ChunkedArray) -> bool:
+    """Whether it comes back unchanged from a cast to integers."""
+    return text.type != pa.string_view() and all(
+        not pc.ascii_is_decimal(chunk).false_count
+        and not has_leading_zero(chunk).any()
+        and (pc.max(pc.binary_length(chunk)).as_py() or 0) <= 18
+        for chunk in text.chunks
+    )
+
+
+def _joined(values: pa.ChunkedArray) -> pa.Array:
+    chunks = [plain(chunk) if is_text(chunk.type) else chunk for chunk in values.chunks]
+    return chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)
+
+
+def _batch(values: pa.Array | Integers, counts: pa.Array | Counts) -> pa.RecordBatch:
+    return pa.record_batch({"value": values, "n": counts})

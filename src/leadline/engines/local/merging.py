@@ -1,0 +1,84 @@
+"""Adds up a column's partial counts: in memory while they fit, and else in parts cut by hash."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+
+from leadline.arrays.hashing import hash_values
+from leadline.engines.comparable import from_comparable
+from leadline.engines.local.counting import count
+from leadline.engines.local.executor import Executor
+from leadline.engines.local.store import InMemory, Piece, Shelves, cut, drained
+
+_BITS = 5
+"""Of the hash, for each cut. A part that is still too large is cut by the next ones."""
+_MOST_CUTS = 6
+
+
+@dataclass(frozen=True)
+class Part:
+    """Counts of values that are in no other part."""
+
+    piece: Piece
+    columns: list[str]
+    total: int
+
+    @classmethod
+    def of(cls, counts: pa.RecordBatch, keep: Callable[[pa.Table], Piece]) -> "Part":
+        return cls(keep(pa.table(counts)), counts.schema.names, int(counts["n"].to_numpy().sum()))
+
+
+@dataclass(frozen=True)
+class Merger:
+    executor: Executor
+    kind: pa.DataType
+    """The plain type of the values."""
+
+    def merge(self, partials: Iterable[pa.RecordBatch], cuts: int = 0) -> list[Part]:
+        """No partial count repeats a value within itself."""
+        room = self.executor.working_bytes
+        held: list[pa.RecordBatch] = []
+        size = 0
+        rest = filter(len, partials)
+        for batch in rest:
+            held.append(batch)
+            size += batch.nbytes
+            if size > room and cuts < _MOST_CUTS:
+                held = [self._added(held)]
+                if (size := held[0].nbytes) > room / 2 and len(held[0]) > 1:
+                    return self._merge_in_parts(chain(drained(held), rest), cuts)
+        if not held:
+            return []
+        keep = self.executor.store.keep if cuts else InMemory
+        return [Part.of(self._added(held), keep)]
+
+    def _merge_in_parts(self, partials: Iterable[pa.RecordBatch], cuts: int) -> list[Part]:
+        # Later cuts already run in the executor's threads, which must not wait for each other.
+        each = map if cuts else self.executor.map
+        shelves = Shelves(self.executor.store, 2**_BITS, self.executor.working_bytes)
+        for parts in each(partial(self._cut, cuts=cuts), partials):
+            shelves.add(parts)
+        merged = each(partial(self.merge, cuts=cuts + 1), shelves.emptied())
+        return list(chain.from_iterable(merged))
+
+    def _cut(self, counts: pa.RecordBatch, cuts: int) -> list[pa.RecordBatch]:
+        counts = self._hashed(counts)
+        bits = counts["hash"].to_numpy() << np.uint64(_BITS * cuts) >> np.uint64(64 - _BITS)
+        return cut(counts, bits, 2**_BITS)
+
+    def _added(self, partials: list[pa.RecordBatch]) -> pa.RecordBatch:
+        if len(partials) == 1:
+            return partials[0]
+        if any("hash" in batch.schema.names for batch in partials):
+            partials = list(map(self._hashed, partials))
+        return count(pa.Table.from_batches(partials))
+
+    def _hashed(self, counts: pa.RecordBatch) -> pa.RecordBatch:
+        if "hash" in counts.schema.names:
+            return counts
+        hashes = hash_values(from_comparable(counts["value"], self.kind))
+        return counts.append_column("hash", pa.array(hashes))

@@ -36,6 +36,9 @@ class Values(ABC):
     def fold(self, fold: Fold[Frequencies, Any, T]) -> T:
         """Each distinct value is in exactly one batch. Equal folds are computed once."""
 
+    def prepare(self, *folds: Fold[Frequencies, Any, Any]) -> None:  # noqa: B027
+        """Says that these folds will be asked for, so that one pass may serve them all."""
+
     @abstractmethod
     def converted(self, transform: Transform) -> Values:
         """Counts again after a transform, under which values may meet or become null."""

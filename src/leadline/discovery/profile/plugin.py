@@ -10,11 +10,19 @@ from pydantic import Field
 from leadline.arrays.text import json_values
 from leadline.arrays.types import column_type
 from leadline.discovery.column_types.decide import apparent_types
+from leadline.discovery.column_types.spellings import CountSpellings
 from leadline.discovery.plugin import Parameters, Plugin, Subject
-from leadline.discovery.profile.counts import Extremes, LengthCounts, NonFiniteRows, top_values
+from leadline.discovery.profile.counts import (
+    FREQUENT,
+    Extremes,
+    LengthCounts,
+    NonFiniteRows,
+    top_values,
+)
 from leadline.discovery.profile.distribution import distribution
 from leadline.discovery.profile.patterns import EXACT_UP_TO, patterns
 from leadline.engines.base import Rows, Values
+from leadline.engines.folds import FAIR_SAMPLE
 from leadline.model.datasets import ColumnType, Dataset
 from leadline.model.findings import Finding
 from leadline.model.profiles import Profile, Scalar, ValueSummary
@@ -71,6 +79,7 @@ def _profile(values: Values, dataset: Dataset, parameters: ProfileParameters) ->
     if kind is ColumnType.BINARY:
         return replace(profile, lengths=values.fold(LengthCounts()))
     if kind is ColumnType.TEXT:
+        values.prepare(LengthCounts(), FAIR_SAMPLE, FREQUENT, CountSpellings(), Extremes())
         return replace(
             profile,
             lengths=values.fold(LengthCounts()),

@@ -90,9 +90,12 @@ def survey_facts(values: Values, report: Report) -> Facts:
     if not values.distinct or kind in (Kind.FLAG, Kind.MOMENT):
         return Facts(kind, *counts)
     if type_ in (ColumnType.TEXT, ColumnType.BINARY):
-        length, spaces = _text_size(values.fold(FAIR_SAMPLE).values[:_GLANCE])
+        glance = values.fold(FAIR_SAMPLE).values[:_GLANCE]
+        length, spaces = _text_size(glance)
         if length > _LONGEST_CODE or (length > _PROSE_LENGTH and spaces > _PROSE_SPACES):
             return Facts(Kind.PROSE, *counts, length, spaces)
+        if whole_numbers(glance) is None:
+            return Facts(kind, *counts, length, spaces)
     if ends := values.fold(_WholeRange()):
         low, high = np.array(ends, np.float32).tolist()
         return Facts(kind if kind is Kind.DAY else Kind.WHOLE, *counts, length, spaces, low, high)

@@ -23,13 +23,14 @@ _SLOTS_PER_VALUE = 4
 
 
 def count(table: pa.Table) -> pa.RecordBatch:
-    """The same values without a null or a repeat, and with `n`."""
+    """The same values without a null, and with `n`.
+
+    Text that seldom repeats is only given its `hash`, and `count_by_hash` finishes it.
+    """
     if table["value"].null_count:
         table = table.set_column(0, "value", _joined(table["value"])).drop_null()
     values = table["value"]
     weights = table["n"].to_numpy() if "n" in table.column_names else None
-    if "hash" in table.column_names:
-        return _count_by_hash(_joined(values), weights, table["hash"].to_numpy())
     if pa.types.is_signed_integer(values.type):
         return _batch(*count_integers(values.to_numpy(), weights))
     if len(values) >= _MANY and is_text(values.type):
@@ -38,7 +39,8 @@ def count(table: pa.Table) -> pa.RecordBatch:
             return _batch(pa.array(numbers).cast(pa.large_string()), counts)
         if _seldom_repeats(values):
             text = _joined(values)
-            return _count_by_hash(text, weights, hash_values(text))
+            counts = np.ones(len(text), np.int64) if weights is None else weights
+            return pa.record_batch({"value": text, "n": counts, "hash": hash_values(text)})
     if weights is None:
         distinct, counts = pc.value_counts(values).flatten()
         return _batch(plain(distinct), counts)
@@ -73,8 +75,9 @@ def _count_codes(values: pa.Array, weights: Counts | None) -> pa.RecordBatch:
     return _batch(coded.dictionary, np.bincount(coded.indices.to_numpy(), weights).astype(np.int64))
 
 
-def _count_by_hash(values: pa.Array, weights: Counts | None, hashes: Hashes) -> pa.RecordBatch:
+def count_by_hash(table: pa.Table) -> pa.RecordBatch:
     """Only values that share a hash are compared, so one that stands alone is never looked at."""
+    values, hashes = _joined(table["value"]), table["hash"].to_numpy()
     rows = np.arange(len(values), dtype=np.int32)
     leaders = _leaders(hashes)
     leads = leaders == rows
@@ -83,7 +86,7 @@ def _count_by_hash(values: pa.Array, weights: Counts | None, hashes: Hashes) -> 
         codes = values.dictionary_encode().indices.to_numpy()
         leaders = _leaders(codes.astype(np.uint64))
         leads = leaders == rows
-    counts = np.bincount(leaders, weights, len(values))[leads].astype(np.int64, copy=False)
+    counts = np.bincount(leaders, table["n"].to_numpy(), len(values))[leads].astype(np.int64)
     distinct = values.filter(leads) if len(followers) else values
     return pa.record_batch({"value": distinct, "n": counts, "hash": hashes[leads]})
 
@@ -109,7 +112,7 @@ def _leaders(keys: Hashes) -> npt.NDArray[np.int32]:
 
 
 def _seldom_repeats(text: pa.ChunkedArray) -> bool:
-    return len(pc.unique(text[:_GLANCE])) > 0.9 * _GLANCE
+    return len(pc.unique(text[:_GLANCE])) > 0.97 * _GLANCE
 
 
 def _spells_integers(text: pa.ChunkedArray) -> bool:

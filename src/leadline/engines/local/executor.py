@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 
 from leadline.arrays.hashing import Hashes, hash_values, mix
-from leadline.engines.local.store import Shelves, Store, cut
+from leadline.engines.local.shelves import Shelves, cut
+from leadline.engines.local.store import Store
 from leadline.engines.local.threads import map_ahead
 from leadline.model.runs import CancelledScanError
 

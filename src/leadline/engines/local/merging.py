@@ -10,13 +10,14 @@ import pyarrow as pa
 
 from leadline.arrays.hashing import hash_values
 from leadline.engines.comparable import from_comparable
-from leadline.engines.local.counting import count
+from leadline.engines.local.counting import count, count_by_hash
 from leadline.engines.local.executor import Executor
-from leadline.engines.local.store import InMemory, Piece, Shelves, cut, drained
+from leadline.engines.local.shelves import Shelves, cut, drained
+from leadline.engines.local.store import InMemory, Piece
 
-_BITS = 5
+_BITS = 6
 """Of the hash, for each cut. A part that is still too large is cut by the next ones."""
-_MOST_CUTS = 6
+_MOST_CUTS = 5
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Merger:
     """The plain type of the values."""
 
     def merge(self, partials: Iterable[pa.RecordBatch], cuts: int = 0) -> list[Part]:
-        """No partial count repeats a value within itself."""
+        """A partial count repeats no value within itself, unless it has hashes."""
         room = self.executor.working_bytes
         held: list[pa.RecordBatch] = []
         size = 0
@@ -47,9 +48,9 @@ class Merger:
         for batch in rest:
             held.append(batch)
             size += batch.nbytes
-            if size > room and cuts < _MOST_CUTS:
+            if size > room:
                 held = [self._added(held)]
-                if (size := held[0].nbytes) > room / 2 and len(held[0]) > 1:
+                if (size := held[0].nbytes) > room / 2 and len(held[0]) > 1 and cuts < _MOST_CUTS:
                     return self._merge_in_parts(chain(drained(held), rest), cuts)
         if not held:
             return []
@@ -71,14 +72,19 @@ class Merger:
         return cut(counts, bits, 2**_BITS)
 
     def _added(self, partials: list[pa.RecordBatch]) -> pa.RecordBatch:
-        if len(partials) == 1:
-            return partials[0]
-        if any("hash" in batch.schema.names for batch in partials):
-            partials = list(map(self._hashed, partials))
-        return count(pa.Table.from_batches(partials))
+        if not any(map(_has_hashes, partials)):
+            added = partials[0] if len(partials) == 1 else count(pa.Table.from_batches(partials))
+            if not _has_hashes(added):
+                return added
+            partials = [added]
+        return count_by_hash(pa.Table.from_batches(list(map(self._hashed, partials))))
 
     def _hashed(self, counts: pa.RecordBatch) -> pa.RecordBatch:
-        if "hash" in counts.schema.names:
+        if _has_hashes(counts):
             return counts
         hashes = hash_values(from_comparable(counts["value"], self.kind))
         return counts.append_column("hash", pa.array(hashes))
+
+
+def _has_hashes(counts: pa.RecordBatch) -> bool:
+    return "hash" in counts.schema.names

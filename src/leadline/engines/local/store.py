@@ -4,21 +4,20 @@ import secrets
 import threading
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby
+from itertools import groupby
 from pathlib import Path
-from typing import BinaryIO, Protocol, TypeVar
+from typing import BinaryIO, Protocol
 
 import numpy as np
 import pyarrow as pa
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from leadline.arrays.hashing import Hashes
 from leadline.secrets.scratch import ScratchFolder
-
-T = TypeVar("T")
 
 _PIECE_BYTES = 32 * 2**20
 _TINY_PIECE_ROWS = 4096
+_CACHE_SIZED = 2**18
+_CIPHER_BLOCK = 16
 
 
 class Piece(Protocol):
@@ -67,47 +66,6 @@ class Store:
             return fits
 
 
-class Shelves:
-    """Collects rows for each of several parts, and stores them in pieces of a useful size."""
-
-    def __init__(self, store: Store, parts: int, memory: int) -> None:
-        self._store = store
-        self._piece_bytes = min(memory // parts, _PIECE_BYTES)
-        self._stored: list[list[Piece]] = [[] for _ in range(parts)]
-        self._loose: list[list[pa.RecordBatch]] = [[] for _ in range(parts)]
-        self._loose_bytes = [0] * parts
-        self._columns: list[str] = []
-
-    def add(self, parts: Sequence[pa.RecordBatch]) -> None:
-        self._columns = parts[0].schema.names
-        for number, batch in enumerate(parts):
-            if len(batch):
-                self._loose[number].append(batch)
-                self._loose_bytes[number] += batch.nbytes
-            if self._loose_bytes[number] > self._piece_bytes:
-                table = pa.Table.from_batches(self._loose[number])
-                self._stored[number].append(self._store.keep(table))
-                self._loose[number], self._loose_bytes[number] = [], 0
-
-    def emptied(self) -> Iterator[Iterator[pa.RecordBatch]]:
-        """Each part's rows, which are freed as they are read."""
-        for stored, loose in zip(self._stored, self._loose, strict=True):
-            yield chain(read_pieces(drained(stored), self._columns), drained(loose))
-
-
-def cut(batch: pa.RecordBatch, part_of_row: Hashes, parts: int) -> list[pa.RecordBatch]:
-    numbers = part_of_row.astype(np.uint8 if parts <= 256 else np.uint16)
-    ends = np.cumsum(np.bincount(numbers, minlength=parts))
-    return [batch.take(rows) for rows in np.split(np.argsort(numbers, kind="stable"), ends[:-1])]
-
-
-def drained(items: list[T]) -> Iterator[T]:
-    """Empties the list, so that each item can be freed once it is used."""
-    items.reverse()
-    while items:
-        yield items.pop()
-
-
 def read_pieces(pieces: Iterable[Piece], columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
     for piece in pieces:
         yield from piece.read(columns).to_batches()
@@ -149,9 +107,11 @@ class _OnDisk:
             for name in table.column_names:
                 start = file.tell()
                 encryptor = self._cipher(start).encryptor()
-                size = file.write(encryptor.update(_serialised(table.select([name]))))
+                clear = _serialised(table.select([name]))
+                for at in range(0, len(clear), _CACHE_SIZED):
+                    file.write(encryptor.update(clear[at : at + _CACHE_SIZED]))
                 encryptor.finalize()
-                self._extents[name] = start, size, encryptor.tag
+                self._extents[name] = start, len(clear), encryptor.tag
 
     def read(self, columns: Sequence[str]) -> pa.Table:
         with self._path.open("rb") as file:
@@ -161,9 +121,11 @@ class _OnDisk:
     def _column(self, file: BinaryIO, start: int, size: int, tag: bytes) -> pa.ChunkedArray:
         file.seek(start)
         decryptor = self._cipher(start).decryptor()
-        clear = decryptor.update(file.read(size))
+        clear = np.empty(size + _CIPHER_BLOCK, np.uint8).data
+        for at in range(0, size, _CACHE_SIZED):
+            decryptor.update_into(file.read(min(_CACHE_SIZED, size - at)), clear[at:])
         decryptor.finalize_with_tag(tag)
-        return pa.ipc.open_stream(clear).read_all()[0]
+        return pa.ipc.open_stream(pa.py_buffer(clear[:size])).read_all()[0]
 
     def _cipher(self, start: int) -> Cipher[modes.GCM]:
         """The key serves this one file, so a column's place in it is a safe nonce."""

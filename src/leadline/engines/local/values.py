@@ -1,6 +1,7 @@
 """Counts a column's values on one machine."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any, TypeVar
 
@@ -10,7 +11,7 @@ import pyarrow as pa
 from leadline.arrays.types import elements, is_list, plain
 from leadline.engines.base import Transform, Values
 from leadline.engines.comparable import from_comparable, to_comparable, value_type
-from leadline.engines.folds import Fold, Frequencies
+from leadline.engines.folds import Fold, Frequencies, SimpleFold
 from leadline.engines.local.counting import count
 from leadline.engines.local.executor import Executor
 from leadline.engines.local.merging import Merger, Part
@@ -31,7 +32,7 @@ class LocalValues(Values):
         *,
         of_lists: bool = False,
     ) -> None:
-        """`counts` are batches of (value, n), each without a repeat, in comparable form."""
+        """`counts` are batches of (value, n), as `counting.count` gives them."""
         self.name = name
         self.arrow_type = kind
         self._executor = executor
@@ -63,14 +64,19 @@ class LocalValues(Values):
         return values._of_rows(rows, nulls)
 
     def fold(self, fold: Fold[Frequencies, Any, T]) -> T:
-        def summarise(share: Part | Frequencies) -> Any:
-            return reduce(fold.merge, map(fold.summarise, _batches(share, self.arrow_type)))
-
-        if fold not in self._results:
-            summaries = self._executor.map(summarise, self._shares)
-            self._results[fold] = fold.finish(reduce(fold.merge, summaries))
+        self.prepare(fold)
         result: T = self._results[fold]
         return result
+
+    def prepare(self, *folds: Fold[Frequencies, Any, Any]) -> None:
+        if wanted := [fold for fold in folds if fold not in self._results]:
+            together = _Together(wanted)
+
+            def summarise(share: Part | Frequencies) -> list[Any]:
+                return together.over(_batches(share, self.arrow_type))
+
+            summaries = reduce(together.merge, self._executor.map(summarise, self._shares))
+            self._results |= {f: f.finish(s) for f, s in zip(wanted, summaries, strict=True)}
 
     def converted(self, transform: Transform) -> Values:
         kind = plain(transform(pa.nulls(0, self.arrow_type))).type
@@ -83,6 +89,19 @@ class LocalValues(Values):
         self.rows = rows
         self.nulls = null_lists if self._of_lists else rows - self.total
         return self
+
+
+@dataclass(frozen=True)
+class _Together(SimpleFold[Frequencies, list[Any]]):
+    """The summaries of several folds."""
+
+    folds: list[Fold[Frequencies, Any, Any]]
+
+    def summarise(self, batch: Frequencies) -> list[Any]:
+        return [fold.summarise(batch) for fold in self.folds]
+
+    def merge(self, left: list[Any], right: list[Any]) -> list[Any]:
+        return [fold.merge(*pair) for fold, *pair in zip(self.folds, left, right, strict=True)]
 
 
 def _batches(share: Part | Frequencies, kind: pa.DataType) -> Iterator[Frequencies]:

@@ -1,6 +1,7 @@
 """The three measures and the wildcard's bound, against brute force."""
 
 from collections import Counter
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
@@ -106,6 +107,7 @@ def test_inclusion(engine, data, width, ignore_case):
     assert found.distinct == len(set(map(key, counts)))
     assert found.found_distinct == len(set(map(key, counts)) & keys)
     assert listed(found) == worst(missing)
+    assert measures.inclusion(engine, *sides, 0, comparisons) == replace(found, violations=())
     assert measures.uniqueness(engine, *sides[1], comparisons=comparisons).distinct == len(keys)
 
 

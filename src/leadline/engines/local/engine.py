@@ -9,7 +9,7 @@ import pyarrow as pa
 from leadline.arrays.types import is_text
 from leadline.engines.base import Engine, Projection, Rows
 from leadline.engines.local.executor import Executor
-from leadline.engines.local.inclusion import integer_inclusion
+from leadline.engines.local.inclusion import quick_inclusion
 from leadline.engines.local.rows import LocalRows, Read
 from leadline.engines.local.store import gather
 from leadline.engines.local.threads import map_splits
@@ -45,7 +45,7 @@ class LocalEngine(Engine):
     ) -> Inclusion | None:
         (child, columns), (parent, keys) = subset, superset
         assert isinstance(child, LocalRows) and isinstance(parent, LocalRows)
-        return integer_inclusion(self._executor, (child, list(columns)), (parent, list(keys)))
+        return quick_inclusion(self._executor, (child, list(columns)), (parent, list(keys)))
 
     def map_splits(
         self,

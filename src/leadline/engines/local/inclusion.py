@@ -1,4 +1,4 @@
-"""Measures the inclusion of integer keys against a sorted array, with no join and no spilling."""
+"""Measures the commonest inclusions with no join and no spilling: integers, and few texts."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -6,8 +6,10 @@ from functools import partial
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from leadline.engines.local.counting import count_integers
+from leadline.arrays.types import is_text
+from leadline.engines.local.counting import count, count_integers
 from leadline.engines.local.executor import Executor
 from leadline.engines.local.rows import LocalRows
 from leadline.engines.local.store import gather
@@ -17,17 +19,49 @@ Codes = npt.NDArray[np.int64]
 Side = tuple[LocalRows, list[str]]
 
 _CODE_BYTES = 8
+_FEW = 5000
 
 
 class _TooWideError(Exception):
     """A key does not fit in one code."""
 
 
-def integer_inclusion(executor: Executor, subset: Side, superset: Side) -> Inclusion | None:
+def quick_inclusion(executor: Executor, subset: Side, superset: Side) -> Inclusion | None:
+    kinds = [rows.schema.field(name).type for rows, names in (subset, superset) for name in names]
+    if all(map(pa.types.is_signed_integer, kinds)):
+        return _of_integers(executor, subset, superset)
+    if len(kinds) == 2 and all(map(is_text, kinds)):
+        return _of_few_texts(executor, subset, superset)
+    return None
+
+
+def _of_few_texts(executor: Executor, subset: Side, superset: Side) -> Inclusion | None:
+    """None as soon as the child shows many values."""
+    counts = pa.record_batch({"value": pa.nulls(0, pa.large_string()), "n": pa.nulls(0, "int64")})
+    tables = (chunk.rename_columns(["value"]) for chunk in _chunks(executor, subset))
+    for more in executor.map(count, tables):
+        if len(more) > _FEW:
+            return None
+        if len(counts := count(pa.Table.from_batches([counts, more]))) > _FEW:
+            return None
+    is_found = np.zeros(len(counts), np.bool_)
+    for chunk in _chunks(executor, superset):
+        places = pc.index_in(chunk[0].cast(pa.large_string()), counts["value"])
+        is_found[places.drop_null().to_numpy()] = True
+    rows = counts["n"].to_numpy()
+    return Inclusion(
+        rows=subset[0].count,
+        null_rows=subset[0].count - int(rows.sum()),
+        distinct=len(counts),
+        found_rows=int(rows[is_found].sum()),
+        found_distinct=int(is_found.sum()),
+    )
+
+
+def _of_integers(executor: Executor, subset: Side, superset: Side) -> Inclusion | None:
     """None unless each key fits in 64 bits, and the parent's keys and the orphans in memory."""
     room = 2 * executor.working_bytes // _CODE_BYTES
-    kinds = (rows.schema.field(name).type for rows, names in (subset, superset) for name in names)
-    if superset[0].count > room or not all(map(pa.types.is_signed_integer, kinds)):
+    if superset[0].count > room:
         return None
     try:
         parents = _distinct(executor.map(_codes, _chunks(executor, superset)))

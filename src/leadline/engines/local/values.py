@@ -1,6 +1,6 @@
 """Counts a column's values on one machine."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any, TypeVar
@@ -41,7 +41,7 @@ class LocalValues(Values):
         parts = Merger(executor, kind).merge(counts)
         self.distinct = sum(part.piece.rows for part in parts)
         self.total = sum(part.total for part in parts)
-        self._shares: list[Part] | list[Frequencies] = parts
+        self._shares: Sequence[Part | Frequencies] = parts
         if len(parts) <= 1:  # So that hashes, once computed, serve every fold.
             nothing = Frequencies(pa.nulls(0, kind), np.zeros(0, np.int64))
             self._shares = list(_batches(parts[0], kind)) if parts else [nothing]

@@ -16,7 +16,7 @@ from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadRequest
 from leadline.sources.files import file, limits
 from leadline.sources.files.formats import delimited
-from tests.support.files import write
+from tests.support.files import bytes_under, write
 from tests.support.reading import crawl, read_all, read_dataset, read_one
 
 CLEAN = "item,città,stock\nbolt,Forlì,12\nnut,Cantù,7\n"
@@ -148,6 +148,41 @@ def test_compressed_and_misnamed_files(data, name):
 @pytest.mark.parametrize("text", READ)
 def test_headers_and_quotes(data, text):
     assert read_one(write(data / "t.csv", text)).columns == READ[text]
+
+
+NAMES = "Oyelaran,Thandiwe\nVirtanen,Aino\nSzabó,Réka\nQuispe,Yupanqui\n"
+FIRST_ROWS = {
+    # The first row, the rows below it, and whether it names their columns.
+    ("Okonkwo,Ngozi", NAMES): False,
+    ("O'Shaughnessy,Siobhán", NAMES): False,
+    ("Ngozi Okonkwo", "Aino Virtanen\nRéka Szabó\nTupaq Quispe\n"): False,
+    ("ZHURAVLEVA;OKSANA", "VIRTANEN;AINO\nQUISPE;TUPAQ\nOYELARAN;THANDIWE\n"): False,
+    ("Журавлёва,Оксана", "Ковальчук,Тарас\nНиконова,Злата\nЕрёмин,Глеб\n"): False,
+    ("nokonkwo,psoriasis", "avirtanen,eczema\nrszabo,gout\ntquispe,asthma\n"): False,
+    ("Okonkwo,Sales", "Virtanen,Legal\nQuispe,Sales\nOyelaran,Legal\n"): False,
+    ("Okonkwo,34,withheld", "Virtanen,35,70\nQuispe,41,82\n"): False,
+    ("Surname,Forename", NAMES): True,
+    ("Nachname,Vorname", NAMES): True,
+    ("Sukunimi,Etunimi", NAMES): True,
+    ("Фамилия,Имя", NAMES): True,
+    ("ABIZENA,IZENA", NAMES): True,
+    ("abizena,izena", NAMES): True,
+    ("Winner,Loser", NAMES): True,
+    ("Clade,Habitat", "Felidae,Savanna\nCanidae,Tundra\n" * 6): True,
+    ("Product,Team", "Product Alpha,Team Red\nProduct Beta,Team Blue\n"): True,
+    ("Who sent you?,What do you like?", "Aino Virtanen,long walks\nMy aunt,good coffee\n"): True,
+}
+
+
+@pytest.mark.parametrize(("first", "below"), FIRST_ROWS)
+def test_words_above_words_are_a_header_unless_they_are_like_them(data, first, below):
+    [dataset] = crawl(write(data / "t.csv", f"{first}\n{below}"))[1]
+    assert dataset.layout["header"] == FIRST_ROWS[first, below]
+
+
+def test_the_names_in_a_first_row_stay_out_of_the_catalog(data, home, workspace):
+    workspace.scan(write(data / "t.csv", f"Okonkwo,Ngozi\n{NAMES}"))
+    assert b"Okonkwo" not in bytes_under(home)
 
 
 @pytest.mark.parametrize("content", DOCUMENTS)

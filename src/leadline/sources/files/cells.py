@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
 
 from leadline.arrays.conversion import NULL_MARKERS
-from leadline.model.imports import imported
 
 Row = Sequence[str]
 
@@ -22,9 +20,6 @@ _DECIMAL_COMMA = re.compile(r"-?(?:\d{1,3}(?:\.\d{3})+,\d+|\d+,(?:\d\d?|\d{4,})|
 _DECIMAL_POINT = re.compile(
     r"-?(?:\d{1,3}(?:,\d{3})+\.\d+|\d+\.(?:\d\d?|\d{4,})|(?:0|\d{4,})\.\d+)"
 )
-_CAPITALISED = re.compile(r"[A-Z][a-z]+(?: [A-Z]\S*){0,2}")
-_HOUSE_AND_STREET = re.compile(r"\d+[A-Za-z]?,? \w+ [^\W\d].*")
-_SERIAL = re.compile(r"(?=(?:\D*\d){3})[A-Z\d -]+")
 
 
 def filled(row: Row) -> int:
@@ -45,29 +40,9 @@ def kind_of(cell: str) -> str:
     return (found and found.lastgroup) or "text"
 
 
-def is_one_of(cell: str, others: Row) -> bool:
-    """Whether a text is a value like the others: a serial, an address or a person's name."""
-    others = [other for other in others if other]
-    tests = (_SERIAL.fullmatch, _HOUSE_AND_STREET.fullmatch, _is_name)
-    return any(
-        fits(cell) and 3 * sum(bool(fits(other)) for other in others) > len(others)
-        for fits in tests
-    )
-
-
 def decimal_mark(rows: Iterable[Row]) -> str | None:
     """The mark that the unmistakable numbers agree on."""
     cells = {cell.strip() for row in rows for cell in row if "." in cell or "," in cell}
     patterns = {".": _DECIMAL_POINT, ",": _DECIMAL_COMMA}
     marks = [mark for mark, pattern in patterns.items() if any(map(pattern.fullmatch, cells))]
     return marks[0] if len(marks) == 1 else None
-
-
-def _is_name(cell: str) -> bool:
-    return bool(_CAPITALISED.fullmatch(cell)) and cell.split()[0] in _common_given_names()
-
-
-@cache
-def _common_given_names() -> frozenset[str]:
-    """The longer lists hold words that head columns, such as Author and Doctor."""
-    return frozenset(imported("faker.providers.person.en_US").Provider.first_names)

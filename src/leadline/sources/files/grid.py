@@ -4,22 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise, zip_longest
 from typing import Any
 
 from leadline.model.errors import DatasetError
-from leadline.sources.documents.pieces import may_be_personal
 from leadline.sources.files import limits
-from leadline.sources.files.cells import Row, filled, is_one_of, kind_of, reach
+from leadline.sources.files.cells import Row, filled, kind_of, reach
+from leadline.sources.files.header import column_kinds, has_labels, is_header
 from leadline.sources.files.names import column_names
 from leadline.sources.files.options import FileOptions
 
 HEAD_ROWS = 100
-_BODY_ROWS = 12
 _MOST_TITLE_ROWS = 3
 _RULE = re.compile("-+|=+")
 _UNIT = re.compile(r"[$€£¥%]|°[CF]?|EUR|USD|GBP|[mkc]?[gmls]|[(\[][^\d@]{1,12}[)\]]")
-_PERIODS = ("year", "date", "span")
 
 
 @dataclass(frozen=True)
@@ -50,7 +47,10 @@ class Heading:
         if self.is_underlined:
             notes.append("The row of dashes or units below the header is not read as data.")
         if self.labels is None and self.names:
-            notes.append("The first row looks like data, so the columns are numbered.")
+            notes.append(
+                "The first row looks like data, so the columns are numbered."
+                " If it names them, set `header: true` under `files` in a rule."
+            )
         return tuple(notes)
 
 
@@ -77,74 +77,11 @@ def _is_underline(body: Sequence[Row]) -> bool:
         return False
     if all(_RULE.fullmatch(cell.strip()) for cell in body[0]):
         return any(len(cell.strip()) > 2 for cell in body[0])
-    kinds = (below for _, below in _kinds(body))
+    kinds = (below for _, below in column_kinds(body))
     return all(
         not cell.strip() or (_UNIT.fullmatch(cell.strip()) and below == "number")
         for cell, below in zip(body[0], kinds, strict=False)
     )
-
-
-def is_header(table: Sequence[Row]) -> bool:
-    """Whether the first row names the columns. It does unless it looks like the rows below."""
-    if has_labels(table):
-        return True
-    pairs = _kinds(table)
-    if _starts_with_values(table) or any("@" in c and kind_of(c) == "code" for c in table[0]):
-        return False
-    if any(
-        first == below or (first, below) == ("number", "year")
-        for first, below in pairs
-        if first not in ("", "text")
-    ):
-        return False
-    if len(table) == 1 or not any(first == "text" for first, _ in pairs):
-        return all(first in ("", "text") for first, _ in pairs)
-    body = [row for row in table[1:] if row != table[0]]
-    columns = zip_longest(table[0], *body, fillvalue="")
-    return not any(
-        first.strip() and (below.count(first) > 1 or is_one_of(first, below))
-        for first, *below in columns
-    )
-
-
-def has_labels(table: Sequence[Row]) -> bool:
-    """Whether there is evidence of a header: words above values, or a run of years or dates."""
-    pairs = _kinds(table)
-    if ("code", "code") in pairs or _starts_with_values(table):
-        return False
-    words = sum(first == "text" and below not in ("", "text") for first, below in pairs)
-    # A row that starts like those below it may have one word among its numbers.
-    is_like_data = pairs[:1] in ([("number", "number")], [("date", "date")])
-    periods = sum(first in _PERIODS and below == "number" for first, below in pairs)
-    return words > is_like_data or periods > 1 or _is_numbered(table, pairs)
-
-
-def _starts_with_values(table: Sequence[Row]) -> bool:
-    """Whatever else speaks for a header, a form's first entry or an account number is none."""
-    if len(table) < 2:
-        return False
-    if len(table[0]) == 2 and all(row[0].rstrip().endswith(":") for row in table[:2]):
-        return True
-    return any(all(map(may_be_personal, cells)) for cells in zip(*table[:2], strict=False))
-
-
-def _is_numbered(table: Sequence[Row], pairs: Sequence[tuple[str, str]]) -> bool:
-    """Columns count up beside a column of names, or from 0 above what are no whole numbers."""
-    counted = [int(cell) for cell in table[0] if cell.isdecimal() and len(cell) < 5]
-    if len(counted) < 3 or any(b - a != 1 for a, b in pairwise(counted)):
-        return False
-    is_from_zero = counted[0] == 0 and len(counted) == filled(table[0])
-    are_unlike = len(table) > 1 and not any(cell.isdecimal() for cell in table[1][1:])
-    return pairs[0] == ("text", "text") or (is_from_zero and are_unlike)
-
-
-def _kinds(table: Sequence[Row]) -> list[tuple[str, str]]:
-    """For each column, what its first cell holds and what most of those below it do."""
-    pairs = []
-    for first, *below in zip_longest(*table[:_BODY_ROWS], fillvalue=""):
-        kinds = Counter(filter(None, map(kind_of, below)))
-        pairs.append((kind_of(first), max(kinds, key=kinds.__getitem__, default="")))
-    return pairs
 
 
 def _width(table: Sequence[Row]) -> int:

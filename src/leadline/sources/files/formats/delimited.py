@@ -10,13 +10,14 @@ import pyarrow as pa
 
 from leadline.model.reading import ReadLog
 from leadline.sources.documents.pieces import may_be_personal
-from leadline.sources.files import grid, limits
+from leadline.sources.files import limits
 from leadline.sources.files.cells import Row, decimal_mark, filled
 from leadline.sources.files.documents import text_rows
 from leadline.sources.files.file import BLOCK_BYTES, HEAD_BYTES, File
 from leadline.sources.files.formats.delimited_rows import RowReader, count_lines
 from leadline.sources.files.formats.dialect import ONE_COLUMN, Dialect, detect_dialect
 from leadline.sources.files.grid import HEAD_ROWS, Heading, find_heading
+from leadline.sources.files.header import has_labels
 from leadline.sources.files.names import column_names
 from leadline.sources.files.options import FileOptions
 from leadline.sources.files.table import SPLIT_BYTES, Field, Found, Table, Text
@@ -159,7 +160,7 @@ def _is_table(rows: Sequence[Row], heading: Heading, dialect: Dialect) -> bool:
         return width > 2 and not dialect.padded and not heading.titles
     if any(len(label.split()) > _LONGEST_LABEL or label.endswith("!") for label in heading.labels):
         return False
-    return grid.has_labels(table) or not (dialect.padded or heading.titles)
+    return has_labels(table) or not (dialect.padded or heading.titles)
 
 
 def _layout(

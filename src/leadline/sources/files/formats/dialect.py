@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from leadline.sources.files.cells import Row, filled
-from leadline.sources.files.grid import HEAD_ROWS, has_labels, is_header
+from leadline.sources.files.grid import HEAD_ROWS
+from leadline.sources.files.header import has_labels, is_header
 from leadline.sources.files.options import FileOptions
 
 ONE_COLUMN = "\x1f"

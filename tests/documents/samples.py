@@ -8,6 +8,7 @@ from email.message import EmailMessage
 
 import cramjam
 import msgforge
+from msgforge._builder import _OleWriter
 
 from tests.documents.reading import CARD, picture, run, zipped
 from tests.support.files import write
@@ -39,12 +40,16 @@ def outlook_message():
     return message.as_bytes()
 
 
-def compound_file(folder, streams):
-    for name, content in streams.items():
-        write(folder / "streams" / name, content)
-    members = sorted((folder / "streams").iterdir())
-    run(program("gsf", "libgsf-bin"), "createole", folder / "compound", *members)
-    return (folder / "compound").read_bytes()
+def compound_file(streams):
+    writer = _OleWriter()
+    folders = {}
+    for path, content in streams.items():
+        *names, name = path.split("/")
+        parent = writer.root
+        for folder in names:
+            parent = folders[folder] = folders.get(folder) or writer.add_storage(parent, folder)
+        writer.add_stream(parent, name, content.encode() if isinstance(content, str) else content)
+    return writer.build()
 
 
 def help_file(folder):

@@ -17,7 +17,7 @@ import pytest
 
 from leadline.sources.documents.extract import is_document
 from leadline.sources.documents.pieces import DAMAGED, ENCRYPTED, PICTURE, RECORDING, UNKNOWN
-from tests.documents import samples
+from tests.documents import binary_samples, samples
 from tests.documents.reading import CARD, picture, read, read_file, run, zipped
 from tests.support.files import run_sqlite, write, write_parquet
 from tests.support.servers import program
@@ -112,25 +112,52 @@ def test_outlook_message():
     assert not found.problems
 
 
-@pytest.mark.slow
-def test_a_message_attached_to_an_outlook_message(data):
+def test_a_message_attached_to_an_outlook_message():
     inner = "__attach_version1.0_#00000000/__substg1.0_3701000D"
     streams = {f"{folder}__properties_version1.0": bytes(32) for folder in ("", f"{inner}/")}
-    content = samples.compound_file(data, streams | {f"{inner}/__substg1.0_1000001E": CARD})
+    content = samples.compound_file(streams | {f"{inner}/__substg1.0_1000001E": CARD})
     assert read("a.msg", content).places(CARD) == ["attachment 1, body"]
 
 
-@pytest.mark.slow
-def test_a_file_dropped_into_a_document(data):
+def test_a_file_dropped_into_a_document():
     wrapped = b"\2\0a.txt\0C:\\a.txt\0\0\0\3\0\2\0\0\0t\0" + struct.pack("<I", len(CARD))
-    content = samples.compound_file(data, {"\1Ole10Native": bytes(4) + wrapped + CARD.encode()})
+    content = samples.compound_file({"\1Ole10Native": bytes(4) + wrapped + CARD.encode()})
     assert read("oleObject1.bin", content).places(CARD) == ["document"]
 
 
-@pytest.mark.slow
-def test_an_encrypted_office_file_is_reported(data):
-    content = samples.compound_file(data, {"EncryptionInfo": b"\4\0", "EncryptedPackage": b"\x9f"})
+def test_an_encrypted_office_file_is_reported():
+    content = samples.compound_file({"EncryptionInfo": b"\4\0", "EncryptedPackage": b"\x9f"})
     assert read("a.docx", content).problems == {"document": ENCRYPTED}
+
+
+@pytest.mark.parametrize("build", binary_samples.ALL)
+def test_binary_formats(build):
+    found = read("a", build())
+    assert binary_samples.TEXT in found.text
+    assert not found.problems
+
+
+def test_word_95_after_a_quick_save():
+    assert read("a.doc", binary_samples.word_95(b"later@example.org")).places("later@example.org")
+
+
+def test_excel_95():
+    found = read("a.xls", binary_samples.excel_95())
+    assert found.places("378282246310005") == ["sheet 1, cells"]
+    assert found.places("note@example.org") == ["sheet 1, comments and text boxes"]
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        f"<table><tr><td>{CARD}</td></tr></table>",
+        f'<?xml version="1.0"?><?mso-application progid="Excel.Sheet"?><Workbook>{CARD}</Workbook>',
+    ],
+)
+def test_markup_that_a_web_export_names_xls(markup):
+    found = read("a.xls", markup)
+    assert found.places(CARD)
+    assert not found.problems
 
 
 def test_tracked_changes_do_not_split_a_value():
@@ -235,9 +262,10 @@ def test_tables_inside_an_archive(data):
     fastavro.writer(avro, schema, [{"card": CARD}], codec="deflate")
     pyarrow.orc.write_table(pa.table({"card": [CARD]}), orc)
     script = f"PRAGMA journal_mode=wal; CREATE TABLE t AS SELECT '{CARD}' card"
+    odd = {"at": pa.array([2**63 - 1], pa.timestamp("us")), "by": pa.array([b"\xe9"]).view("str")}
     members = {
         "a.csv": f"id,card\n1,{CARD}\n",
-        "a.parquet": write_parquet(data / "a.parquet", a=[[{"card": CARD}]]).read_bytes(),
+        "a.parquet": write_parquet(data / "a.parquet", a=[[{"card": CARD}]], **odd).read_bytes(),
         "a.avro": avro.getvalue(),
         "a.orc": orc.getvalue(),
         "a.db": run_sqlite(data / "a.db", script).read_bytes(),

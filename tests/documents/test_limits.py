@@ -11,7 +11,7 @@ import pytest
 
 from leadline.sources.documents import limits
 from leadline.sources.documents.pieces import DAMAGED
-from tests.documents import samples
+from tests.documents import binary_samples, samples
 from tests.documents.reading import CARD, read, zipped
 from tests.support.files import write
 
@@ -146,7 +146,15 @@ def tagged_video():
 
 
 @pytest.mark.parametrize(
-    "build", [samples.mail, samples.outlook_message, samples.pages, samples.app, tagged_video]
+    "build",
+    [
+        samples.mail,
+        samples.outlook_message,
+        samples.pages,
+        samples.app,
+        tagged_video,
+        *binary_samples.ALL,
+    ],
 )
 def test_other_damaged_files(build):
     fuzz(f"{build.__name__}.eml", build())

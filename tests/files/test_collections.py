@@ -27,6 +27,7 @@ GROUPINGS = {
     "x/app.log x/app.log.1 x/app.log.2 x/_SUCCESS x/.hidden.csv": {"x": 3},
     "r(1).csv r(2).csv r(3).csv other.csv": {"r": 3, "other": 0},
     "x/a=1/p.csv": {"x": 1},
+    "a.csv ~$a.xlsx .~lock.a.csv# a.csv:Zone.Identifier a.laccdb": {"a": 0},
     "a.csv _leadline/claimed": {"a": 0},
     "x/a=1/e.csv x/a=2/e.csv x/a=1/other.csv x/a=2/other.csv": {"e": 2, "other": 2},
     "x/n/1.csv x/n/2.csv x/n/3.csv x/s/1.csv x/s/2.csv x/s/3.csv": {"x": 6},
@@ -68,6 +69,14 @@ def test_members_of_different_types_are_widened_without_loss(data):
     write_parquet(data / "2.parquet", n=[2**40], v=["two"])
     write_parquet(data / "3.parquet", n=[None], v=[None])
     assert read_one(data).columns == {"n": [1, 2**40, None], "v": ["1", "two", None]}
+
+
+def test_a_short_member_has_the_header_that_its_neighbours_show(data):
+    for part, repeats in enumerate((1, 6, 6)):
+        write(
+            data / f"{part}.csv", "Clade,Habitat\n" + "Felidae,Savanna\nCanidae,Tundra\n" * repeats
+        )
+    assert read_one(data).table.shape == (26, 2)
 
 
 def test_snapshots_are_named_as_such(data):

@@ -3,18 +3,18 @@ import csv
 import gzip
 import io
 import lzma
+import re
 import zipfile
 from decimal import Decimal as D
 
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from leadline.model.datasets import DatasetKind
-from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadRequest
-from leadline.sources.files import file, limits
+from leadline.sources.files import file
 from leadline.sources.files.formats import delimited
 from tests.support.files import bytes_under, write
 from tests.support.reading import crawl, read_all, read_dataset, read_one
@@ -52,6 +52,16 @@ SAME = {
     "totals": CLEAN + "Total,,19\n",
     "a footer": CLEAN + "(2 rows affected)\n",
     "joined files": CLEAN.replace("nut", "item,città,stock\nnut"),
+    "a trailer record": "H,20240131\n" + CLEAN + "TRL,2\n",
+    "a sum as SAP marks it": CLEAN + "*,,19\n",
+    "a report's footer": CLEAN + "\nMy report\nConfidential - Do Not Distribute\nAcme\n",
+    "sqlcmd's footer": CLEAN + "(2 rows affected)\nCompletion time: 2024-01-05T10:00\n",
+    "single quotes": re.sub("[^,\n]+", r"'\g<0>'", CLEAN),
+    "text guarded for excel": CLEAN.replace("bolt", '="bolt"').replace("nut", '"=""nut"""'),
+    "psql's frame": " item | città | stock\n-----+---+--\n bolt | Forlì | 12\n nut | Cantù | 7\n",
+    "sap's frame": "List\n---\n|item|città|stock|\n---\n|bolt|Forlì|12|\n|nut |Cantù| 7|\n---\n",
+    "ctrl-z": CLEAN.encode("cp1252") + b"\x1a",
+    "ebcdic": CLEAN.replace("\n", "\x85").encode("cp037"),
     "utf-16 without a mark": CLEAN.encode("utf-16-le"),
     "cp1252": CLEAN.encode("cp1252"),
     "sep line": ("sep=;\r\n" + CLEAN.replace(",", ";")).encode("utf-8-sig"),
@@ -62,6 +72,8 @@ PACKED = {
     "t.csv.xz": lzma.compress,
     "t.csv.zst": lambda content: pa.compress(content, "zstd", asbytes=True),
     "t.zip": zipped,
+    "t.csv": gzip.compress,
+    "t.CSV.gz": bytes,
     "t.xls": bytes,
     "t": bytes,
 }
@@ -92,6 +104,10 @@ READ = {
     "x,GB82WEST12345698765432\ny,DE89370400440532013000\n": {
         "column_1": ["x", "y"],
         "column_2": ["GB82WEST12345698765432", "DE89370400440532013000"],
+    },
+    "Mail ann@x.example today,York\n": {
+        "column_1": ["Mail ann@x.example today"],
+        "column_2": ["York"],
     },
     "Name:,Zed\nTown:,York\n": {"column_1": ["Name:", "Town:"], "column_2": ["Zed", "York"]},
     "7,lost\n8,5\n9,6\n": {"column_1": [7, 8, 9], "column_2": ["lost", "5", "6"]},
@@ -128,6 +144,7 @@ READ = {
 DOCUMENTS = [
     "Dear Ann, thanks for the letter.\nSee you soon, Bob\n",
     "2024-01-01 10:00:00,123 INFO started\n2024-01-01 10:00:01,456 INFO stopped\n",
+    "Notes\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\nAsk Ann.\nOr ask Bo.\n",
     "one line\nanother line\n",
     b"\0\1\2\3" * 50,
 ]
@@ -143,6 +160,12 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(data, case):
 def test_compressed_and_misnamed_files(data, name):
     found = read_one(write(data / name, PACKED[name](CLEAN.encode())))
     assert (found.dataset.name, found.columns) == ("t", STOCK)
+
+
+def test_a_zip_with_a_password_says_so(data):
+    content = bytearray(zipped(CLEAN))
+    content[content.index(b"PK\1\2") + 8] |= 1
+    assert "It is encrypted." in read_one(write(data / "t.zip", content)).columns["problem"]
 
 
 @pytest.mark.parametrize("text", READ)
@@ -226,6 +249,27 @@ def test_an_accent_long_after_the_head_decides_the_encoding(data):
     assert (found.columns["word"][-1], found.dataset.layout["encoding"]) == ("Crème", "cp1252")
 
 
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1254", "Ayşe Yılmaz,Çağrı Doğan,Gül Şahin"),
+        ("cp950", "陳大文台北市,林小明高雄市,張美麗台中市"),
+        ("mac_roman", "José aus Zürich,René de Genève,François aus Köln"),
+        ("cp850", "José aus Zürich,René de Genève,Müller aus Köln"),
+    ],
+)
+def test_code_pages(data, encoding, words):
+    text = "id,name\n" + "".join(f"1,{word}\n" for word in words.split(","))
+    assert read_one(write(data / "t.csv", text.encode(encoding))).columns["name"] == words.split(
+        ","
+    )
+
+
+def test_the_zeros_of_an_unfinished_copy_are_lost_rows(data):
+    found = read_one(write(data / "t.csv", CLEAN + "scr" + "\0" * 4000))
+    assert (found.columns, found.lost_rows) == (STOCK, 1)
+
+
 def test_rules_override_what_is_detected(data):
     path = write(data / "t.txt", "junk\n'a:b':02/01/2014:1,234\n".encode("cp500"))
     settings = {"delimiter": ":", "quote": "'", "skip_rows": 1, "header": False}
@@ -254,16 +298,6 @@ def test_a_large_file_is_cut_only_between_records(data, tiny_blocks, note):
     assert f"1 (line {line})" in found.notes
 
 
-def test_input_past_a_limit_is_refused(data, tiny_blocks, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_RECORD_BYTES", 10_000)
-    with pytest.raises(DatasetError, match="record is larger"):
-        read_one(write(data / "long.csv", "a,b\n" + "1,2\n" * 200 + "1," + "x" * 200_000))
-    monkeypatch.setattr(limits, "FREE_BYTES", 0)
-    monkeypatch.setattr(limits, "MAX_EXPANSION", 200)
-    with pytest.raises(DatasetError, match="unpacks"):
-        read_one(write(data / "bomb.csv.gz", gzip.compress(b"a,b\n" + b"1,2\n" * 500_000)))
-
-
 WORDS = st.text("abé ,;|\t\"'\n\\", min_size=1, max_size=8).map(lambda text: f"w{text}w")
 ROWS = st.lists(
     st.tuples(
@@ -277,7 +311,6 @@ ROWS = st.lists(
 )
 
 
-@settings(max_examples=100)
 @given(
     rows=ROWS,
     delimiter=st.sampled_from(",;\t|"),
@@ -303,7 +336,6 @@ def test_any_dialect_reads_back_the_same_values(
     assert list(zip(*found.columns.values(), strict=True)) == rows
 
 
-@settings(max_examples=100)
 @given(st.text('a1,;"\\\n\r \0é', max_size=40))
 def test_no_text_breaks_the_reader(tmp_path, text):
     found = read_one(write(tmp_path / "t.csv", text))

@@ -4,7 +4,7 @@ import json
 from decimal import Decimal as D
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from leadline.model.datasets import DatasetKind
@@ -34,7 +34,9 @@ def lines(values):
         ("t.json", '{"columns": ["id", "kind"], "index": [0, 1], "data": [[1, "a"], [2, "b"]]}'),
         ("t.jsonl", json.dumps(RECORDS)),
         ("t.xml", '<?xml version="1.0" encoding="utf-16"?><a><r id="1" kind="a"/>' + LAST),
-        ("t.log", lines(RECORDS)),
+        ("t.log", lines(RECORDS).encode("utf-8-sig")),
+        ("t.jsonl", lines(RECORDS).replace("\n", "", 1) + "\n"),
+        ("t.json", json.dumps(PAIR)),
         ("t.xml", '<a xmlns="urn:x"><b><r id="1" kind="a"/><r id="2"><kind>b</kind></r></b></a>'),
     ],
 )
@@ -85,6 +87,23 @@ def test_records_under_their_own_keys_are_rows(data):
     assert found.columns == {"(key)": ["alice", "bob"], "age": [3, 4]}
 
 
+def test_people_as_keys_are_values(data):
+    book = {"Ngozi Okonkwo": 5, "Aino Virtanen": 6, "Réka Szabó": 7}
+    write(data / "a.json", json.dumps(book))
+    write(data / "b.json", json.dumps({"id": 1, "scores": book}))
+    write(data / "c.json", json.dumps({"Height": 1, "Width": 2, "Depth": 3}))
+    assert {name: list(read.columns) for name, read in read_all(data).items()} == {
+        "a": ["(key)", "value"],
+        "b": ["id", "scores.(key)", "scores.*"],
+        "c": ["Height", "Width", "Depth"],
+    }
+
+
+@pytest.mark.parametrize("record", [{"from": {"n": 1}, "to": {"n": 2}}, {"x": [1, 2], "y": [3, 4]}])
+def test_each_element_of_an_array_is_one_row(data, record):
+    assert len(read_one(write(data / "t.json", json.dumps([record] * 3))).table) == 3
+
+
 def test_keys_that_recur_but_are_many_and_sparse_are_data(data):
     rows = [{"by": {f"user{chr(97 + n % 26)}": n}} for n in range(500)]
     assert list(read_one(write(data / "t.jsonl", lines(rows))).columns) == ["by.(key)", "by.*"]
@@ -131,6 +150,12 @@ def test_a_broken_line_is_reported_and_a_broken_array_is_an_error(data):
     assert "line 2" in found["d"].dataset.error
 
 
+def test_the_other_lines_of_a_log_are_a_document(data):
+    found = read_all(write(data / "t.log", "Started by ann@x.example\n" + lines(RECORDS)))
+    assert (found["t"].columns, found["t"].lost_rows) == (PAIR, 1)
+    assert found["t (other text)"].columns["text"] == ["Started by ann@x.example\n"]
+
+
 def test_a_long_array_is_read_across_blocks(data, monkeypatch):
     monkeypatch.setattr(file, "BLOCK_BYTES", 97)
     rows = [{"n": n, "word": "é" * (n % 50), "ok": True} for n in range(3000)]
@@ -171,7 +196,6 @@ def words_in(value):
     return [value] if str(value).startswith("w") else []
 
 
-@settings(max_examples=100)
 @given(st.lists(st.fixed_dictionaries({"id": st.just(1), "v": VALUES}), min_size=1, max_size=6))
 def test_every_value_of_any_record_stays_in_its_row(tmp_path, monkeypatch, rows):
     monkeypatch.setattr(records, "_BATCH_RECORDS", 3)

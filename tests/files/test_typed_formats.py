@@ -11,7 +11,6 @@ import uuid
 from decimal import Decimal as D
 
 import fastavro
-import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -19,7 +18,7 @@ from deltalake import DeltaTable, write_deltalake
 from openpyxl.comments import Comment
 from pyarrow import orc
 
-from tests.support.files import run_sqlite, write
+from tests.support.files import run_sqlite, save_workbook, write
 from tests.support.reading import read_all, read_one
 
 NESTED = pa.table(
@@ -135,17 +134,6 @@ def test_rows_in_a_deletion_vector_are_not_live(data):
     assert read_one(data).columns == {"id": [0, 2, 4]}
 
 
-def save_workbook(path, **sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
-    return book
-
-
 SALES = [["code", "day", "units", "rate"], ["007", dt.date(2024, 2, 29), 3, 0.25]]
 SALES_READ = {"code": ["007"], "day": [dt.date(2024, 2, 29)], "units": [3], "rate": [D("0.25")]}
 
@@ -153,6 +141,23 @@ SALES_READ = {"code": ["007"], "day": [dt.date(2024, 2, 29)], "units": [3], "rat
 def test_a_plain_workbook_is_its_sheets_and_nothing_more(data):
     save_workbook(data / "book.xlsx", Sales=SALES, Empty=[])
     assert {name: found.columns for name, found in read_all(data).items()} == {"Sales": SALES_READ}
+
+
+def test_the_first_bytes_beat_the_name_of_a_text_file(data):
+    save_workbook(data / "book.csv", Sales=SALES)
+    pq.write_table(pa.table({"n": [1]}), data / "table.csv")
+    write(data / "answer.csv", '{"error": "denied", "user": "ann@x.example"}')
+    write(data / "page.csv", "<!DOCTYPE html>\n<p>Sign in, ann@x.example</p>")
+    write(data / "pointer.csv", "version https://git-lfs.github.com/spec/v1\nsize 5\n")
+    write(data / "nothing.xlsx", "")
+
+    found = read_all(data)
+
+    assert (found["Sales"].columns, found["table"].columns) == (SALES_READ, {"n": [1]})
+    assert list(found["answer"].columns) == ["error", "user"]
+    assert found["page"].dataset.kind == "document"
+    assert "git lfs pull" in found["pointer"].dataset.error
+    assert "empty" in found["nothing"].dataset.error
 
 
 def test_properties_that_may_be_personal_are_a_document(data):

@@ -28,6 +28,19 @@ def write_parquet(path, **columns):
     return write(path, sink.getvalue().to_pybytes())
 
 
+def save_workbook(path, **sheets):
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return book
+
+
 def run_sqlite(path, script):
     with closing(sqlite3.connect(path)) as database:
         database.executescript(script)

@@ -70,8 +70,7 @@ def plain(array: pa.Array) -> pa.Array:
     if types.is_dictionary(kind):
         return plain(array.dictionary).take(array.indices)
     if isinstance(kind, pa.UuidType) or types.is_nested(kind) or types.is_interval(kind):
-        values = map_leaves(array, _without_moments).to_pylist()
-        return pa.array(map(_as_text, values), pa.large_string())
+        return pa.array(map(_as_text, python_values(array)), pa.large_string())
     if isinstance(kind, pa.BaseExtensionType):
         return plain(array.storage)
     if types.is_floating(kind):
@@ -97,8 +96,12 @@ def _one_zero_and_one_nan(array: pa.Array) -> pa.Array:
     return pc.if_else(pc.is_nan(array), pa.scalar(float("nan"), array.type), unsigned_zero)
 
 
+def python_values(array: pa.Array) -> list[Any]:
+    """With dates and times as text, since Python's hold neither nanoseconds nor infinity."""
+    return list(map_leaves(array, _without_moments).to_pylist())
+
+
 def _without_moments(array: pa.Array) -> pa.Array:
-    """Python's dates hold neither nanoseconds nor infinity."""
     is_moment = types.is_temporal(array.type) and not types.is_interval(array.type)
     return temporal_text(plain(array)) if is_moment else array
 

@@ -12,7 +12,7 @@ from leadline.discovery.relationships.joins import Join, joins, queries
 from leadline.model.datasets import Dataset
 from leadline.model.errors import SettingsError
 from leadline.model.keys import Relationship
-from leadline.sources.files.text import detect_encoding
+from leadline.sources.documents.encodings import detect_encoding
 
 _PLACES_SHOWN = 3
 

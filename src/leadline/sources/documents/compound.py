@@ -58,6 +58,8 @@ def _content(storage: Storage) -> Iterator[Piece]:
         yield from doc.read(storage)
     elif "Workbook" in storage:
         yield from xls.read(storage)
+    elif "Book" in storage:
+        yield from xls.read_before_97(storage)
     elif "PowerPoint Document" in storage:
         yield from ppt.read(storage)
     elif "__properties_version1.0" in storage:

@@ -1,4 +1,4 @@
-"""Word 97 to 2003, after [MS-DOC]."""
+"""Word 6 to 2003, after [MS-DOC]."""
 
 import re
 import struct
@@ -6,13 +6,22 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
 from leadline.model.errors import DatasetError
-from leadline.sources.documents.pieces import AUTHOR, ENCRYPTED, UNKNOWN, Piece, Text, labelled
-from leadline.sources.documents.storage import Storage, pictures
+from leadline.sources.documents.pieces import (
+    AUTHOR,
+    ENCRYPTED,
+    PICTURE,
+    Piece,
+    Text,
+    Unread,
+    labelled,
+)
+from leadline.sources.documents.storage import Storage, loose_text, old_text, pictures
 
 _WORD_97 = 0xC0
-_IS_ENCRYPTED, _USES_TABLE_1 = 0x100, 0x200
+_IS_QUICK_SAVED, _HAS_PICTURES, _IS_ENCRYPTED, _USES_TABLE_1 = 4, 8, 0x100, 0x200
 _IS_NARROW = 1 << 30
 # Offsets in the file information block.
+_TEXT_BOUNDS = 0x18
 _STORY_LENGTHS, _PIECES, _COMMENTERS, _REVISERS = 0x4C, 0x1A2, 0x1BA, 0x232
 _STORIES = ("", "notes", "headers and footers", "", "comments", "notes", "text boxes", "text boxes")
 _MARKS = str.maketrans(
@@ -27,7 +36,8 @@ def read(storage: Storage) -> Iterator[Piece]:
     if flags & _IS_ENCRYPTED:
         raise DatasetError(ENCRYPTED)
     if version < _WORD_97:
-        raise DatasetError(UNKNOWN)
+        yield from _before_97(stream, flags)
+        return
     table = storage.read("1Table" if flags & _USES_TABLE_1 else "0Table")
 
     def structure(at: int) -> bytes:
@@ -43,6 +53,18 @@ def read(storage: Storage) -> Iterator[Piece]:
     people = [*_names(structure(_COMMENTERS)), *_names(structure(_REVISERS)[6:])]
     yield labelled((AUTHOR, name) for name in people if name != "Unknown")
     yield from pictures(stream + storage.read("Data"))
+
+
+def _before_97(stream: bytes, flags: int) -> Iterator[Piece]:
+    """All the text lies in one stretch. A quick save adds its changes further on."""
+    start, end = struct.unpack_from("<II", stream, _TEXT_BOUNDS)
+    if not start <= end <= len(stream):
+        raise EOFError
+    yield Text("", old_text(stream[start:end]).translate(_MARKS))
+    if flags & _IS_QUICK_SAVED:
+        yield Text("tracked changes", loose_text(stream[end:]))
+    if flags & _HAS_PICTURES:
+        yield Unread("pictures", PICTURE)
 
 
 def _pieces(index: bytes, stream: bytes, storage: Storage) -> Iterator[bytes]:

@@ -25,7 +25,8 @@ _BY_SIGNATURE = {
     rb"PAR1\x15": "tables.read_parquet",
     rb"Obj\x01": "tables.read_avro",
     rb"SQLite format 3\0": "tables.read_sqlite",
-    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html)": "html.read",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html|(head|meta|table)[\s>])": "html.read",
+    rb"(\xef\xbb\xbf)?<\?xml.{,500}(<\?mso-application|:office:spreadsheet)": "markup.read_xml",
     rb"(?i)MIME-Version:|Received: from |Return-Path:|Delivered-To:": "mail.read",
 }
 _BY_NAME = {

@@ -20,11 +20,7 @@ class Package:
 
     def read(self, member: str | ZipInfo) -> bytes:
         entry = self._archive.getinfo(member) if isinstance(member, str) else member
-        if entry.flag_bits & 1:
-            raise DatasetError(ENCRYPTED)
-        # Python bounds what Deflate unpacks at a time, but not what the other methods do.
-        if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
-            raise DatasetError(_OTHER_METHOD)
+        require_readable(entry)
         self.budget.spend(entry.file_size)
         with self._archive.open(entry) as file:
             return file.read(entry.file_size + 1)
@@ -32,3 +28,11 @@ class Package:
     def inner(self, place: str, member: str | ZipInfo, is_illustration: bool = False) -> Inner:
         name = member if isinstance(member, str) else member.filename
         return Inner(place, name, partial(self.read, member), is_illustration)
+
+
+def require_readable(entry: ZipInfo) -> None:
+    if entry.flag_bits & 1:
+        raise DatasetError(ENCRYPTED)
+    # Python bounds what Deflate unpacks at a time, but not what the other methods do.
+    if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+        raise DatasetError(_OTHER_METHOD)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from leadline.model.errors import DatasetError
+from leadline.sources.documents.encodings import detect_encoding
 from leadline.sources.documents.limits import Budget
 from leadline.sources.documents.pieces import DAMAGED, ENCRYPTED, UNKNOWN, Piece, Text, Unread
-from leadline.sources.files.text import detect_encoding
 
 _ROW_CHARACTERS = 1 << 20
 

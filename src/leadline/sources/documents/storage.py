@@ -7,6 +7,7 @@ from typing import Any
 
 from olefile import STGTY_STORAGE
 
+from leadline.sources.documents.encodings import detect_encoding
 from leadline.sources.documents.limits import Budget
 from leadline.sources.documents.pieces import AUTHOR, METADATA, Inner, Text, labelled
 
@@ -72,6 +73,12 @@ def loose_text(content: bytes) -> str:
     """The runs of Latin letters, in one or two bytes each, in a structure that is not parsed."""
     runs = re.findall(rb"(?:[ -~]\0){6,}|[ -~]{6,}", content)
     return "\n".join(run.replace(b"\0", b"").decode() for run in runs)
+
+
+def old_text(content: bytes) -> str:
+    """Office before 97 wrote the code page of the machine that it ran on."""
+    encoding = detect_encoding(content.translate(None, bytes(range(32))))
+    return content.decode(encoding or "cp1252", "replace")
 
 
 def _text(value: object, codec: str) -> object:

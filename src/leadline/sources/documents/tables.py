@@ -7,6 +7,8 @@ from io import BytesIO
 
 import pyarrow as pa
 
+from leadline.arrays.types import python_values
+from leadline.arrays.utf8 import escape_invalid, is_valid_text
 from leadline.sources.documents.limits import Budget
 from leadline.sources.documents.pieces import Part, Piece
 from leadline.sources.documents.sheets import number_text, row_texts
@@ -22,7 +24,7 @@ def read_parquet(content: bytes, budget: Budget) -> Iterator[Piece]:
     groups = map(file.metadata.row_group, range(file.num_row_groups))
     budget.spend(sum(max(g.total_byte_size, g.num_rows * g.num_columns) for g in groups))
     batches = file.iter_batches(1024, use_threads=False)
-    return _rows((row for batch in batches for row in batch.to_pylist()), budget)
+    return _arrow_rows(batches, budget)
 
 
 def read_orc(content: bytes, budget: Budget) -> Iterator[Piece]:
@@ -30,8 +32,7 @@ def read_orc(content: bytes, budget: Budget) -> Iterator[Piece]:
 
     file = orc.ORCFile(pa.BufferReader(content))
     budget.spend(file.nrows * len(file.schema))
-    stripes = map(file.read_stripe, range(file.nstripes))
-    return _rows((row for stripe in stripes for row in stripe.to_pylist()), budget)
+    return _arrow_rows(map(file.read_stripe, range(file.nstripes)), budget)
 
 
 def read_avro(content: bytes, budget: Budget) -> Iterator[Piece]:
@@ -65,6 +66,12 @@ def leaves(value: object, budget: Budget, name: object = "") -> Iterator[str]:
         yield f"{name}: {value.decode(errors='replace')}"
     elif value is not None:
         yield f"{name}: {number_text(value) if isinstance(value, float) else value}"
+
+
+def _arrow_rows(batches: Iterable[pa.RecordBatch], budget: Budget) -> Iterator[Piece]:
+    arrays = (batch.to_struct_array() for batch in batches)
+    valid = (array if is_valid_text(array) else escape_invalid(array)[0] for array in arrays)
+    return _rows((row for array in valid for row in python_values(array)), budget)
 
 
 def _rows(rows: Iterable[object], budget: Budget) -> Iterator[Piece]:

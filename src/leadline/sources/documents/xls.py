@@ -1,4 +1,4 @@
-"""Excel 97 to 2003, after [MS-XLS]."""
+"""Excel 5 to 2003, after [MS-XLS]."""
 
 import struct
 from collections.abc import Iterator
@@ -17,21 +17,14 @@ from leadline.sources.documents.pieces import (
     labelled,
 )
 from leadline.sources.documents.sheets import header_text, number_text, row_texts
-from leadline.sources.documents.storage import Storage, loose_text, pictures
+from leadline.sources.documents.storage import Storage, loose_text, old_text, pictures
 
 _BEGIN, _END, _CONTINUE, _PASSWORD = 0x809, 0x0A, 0x3C, 0x2F
 _SHEET, _STRINGS, _DRAWINGS = 0x85, 0xFC, 0xEB
-_SHARED, _LABEL, _NUMBER, _SHORT, _SHORTS, _FORMULA, _RESULT = (
-    0xFD,
-    0x204,
-    0x203,
-    0x27E,
-    0xBD,
-    6,
-    0x207,
-)
+_SHARED, _LABEL, _RICH_LABEL, _RESULT = 0xFD, 0x204, 0xD6, 0x207
+_NUMBER, _SHORT, _SHORTS, _FORMULA = 0x203, 0x27E, 0xBD, 6
 _HEADER, _FOOTER, _NOTE, _TEXT_BOX, _CHART_TEXT = 0x14, 0x15, 0x1C, 0x1B6, 0x100D
-_LINK, _MORE_HEADERS, _LINKED_CELLS = 0x1B8, 0x89C, 0x5A
+_LINK, _MORE_HEADERS, _LINKED_CELLS, _OBJECT = 0x1B8, 0x89C, 0x5A, 0x5D
 _IS_WIDE, _HAS_PHONETICS, _HAS_RUNS = 1, 4, 8
 
 
@@ -96,6 +89,38 @@ def read(storage: Storage) -> Iterator[Piece]:
     yield from pictures(b"".join(b"".join(r.chunks) for r in workbook if r.kind == _DRAWINGS))
 
 
+def read_before_97(storage: Storage) -> Iterator[Piece]:
+    """The records are the same, but each holds its own text, in a code page."""
+    workbook, *sheets = _substreams(storage.read("Book"))
+    names = (chunks[0][7:] for kind, chunks in workbook if kind == _SHEET)
+    yield Text(METADATA, old_text(b"\n".join(names)))
+    for number, sheet in enumerate(sheets, 1):
+        rows = (b"\t".join(text for _, text in row) for _, row in groupby(_old_cells(sheet), _row))
+        yield Part(f"sheet {number}", [Text(CELLS, old_text(b"\n".join(rows)))])
+        yield Part(f"sheet {number}", _old_around_cells(sheet))
+
+
+def _old_cells(sheet: list[_Record]) -> Iterator[tuple[bytes, bytes]]:
+    row = b""
+    for kind, (body, *_) in sheet:
+        if kind == _RESULT:
+            yield row, body[2:]
+        elif kind in (_LABEL, _RICH_LABEL):
+            yield (row := body[:2]), body[8 : 8 + int.from_bytes(body[6:8], "little")]
+        elif kind in (_NUMBER, _FORMULA, _SHORT, _SHORTS):
+            yield (row := body[:2]), "\t".join(map(number_text, _numbers(kind, body))).encode()
+
+
+def _old_around_cells(sheet: list[_Record]) -> Iterator[Piece]:
+    for kind, chunks in sheet:
+        if kind in (_HEADER, _FOOTER):
+            yield header_text(old_text(chunks[0][1:]))
+        elif kind == _NOTE:
+            yield Text("comments and text boxes", old_text(chunks[0][6:]))
+        elif kind in (_OBJECT, _CHART_TEXT):
+            yield Text("comments and text boxes", loose_text(b"".join(chunks)))
+
+
 def _substreams(content: bytes) -> Iterator[list[_Record]]:
     """The workbook's own records, then each sheet's. A chart nests inside its sheet."""
     records: list[_Record] = []
@@ -117,7 +142,7 @@ def _substreams(content: bytes) -> Iterator[list[_Record]]:
         raise ValueError("a sheet lies out of line")
 
 
-def _row(cell: tuple[bytes, str]) -> bytes:
+def _row(cell: tuple[bytes, object]) -> bytes:
     return cell[0]
 
 

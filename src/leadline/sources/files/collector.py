@@ -33,7 +33,7 @@ class Collector:
         for file in (table.file for table in tables):
             for depth in range(len(file.folders) + 1):
                 self._files[file.folders[:depth]].add(file.path)
-        sheets = _by(tables, lambda table: table.file.path)
+        sheets = _by((t for t in tables if t.position == 1), lambda table: table.file.path)
         self._several = {path for path, own in sheets.items() if len(own) > 1}
 
     def collections(self) -> Iterator[Collection]:
@@ -52,16 +52,17 @@ class Collector:
         fills_folder = len(self._files[folder]) == len(tables)
         return Collection(folder, tables, fills_folder, self._type(tables[0])[1])
 
-    def _type(self, table: Table) -> tuple[str, str | None]:
+    def _type(self, table: Table) -> tuple[str, str | None, int]:
         """Of workbooks with several sheets, those of one name belong together."""
-        return table.title, table.sheet if table.file.path in self._several else None
+        sheet = table.sheet if table.file.path in self._several else None
+        return table.title, sheet, table.position
 
     def _forced(self, tables: Sequence[Table]) -> Iterator[Sequence[Table]]:
         def forced_folder(table: Table) -> Folder | None:
             folders = (table.file.folders[:depth] for depth in range(len(home(table)) + 1))
             return next((f for f in folders if self._options(f).collections == "force"), None)
 
-        groups = _by(tables, lambda table: (forced_folder(table), self._type(table)[1]))
+        groups = _by(tables, lambda table: (forced_folder(table), self._type(table)[1:]))
         return (own for (folder, _), own in groups.items() if folder is not None)
 
     def _partitioned(self, tables: Sequence[Table]) -> Iterator[Sequence[Table]]:

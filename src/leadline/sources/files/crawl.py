@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
@@ -23,6 +24,7 @@ from leadline.sources.stores.base import Store, Unlisted
 _HIDDEN = re.compile(
     r"\..*|~\$.*|__MACOSX|_temporary|_spark_metadata|_leadline|\$RECYCLE\.BIN"
     r"|_(?:SUCCESS|DONE|metadata|common_metadata|(?:started|committed)_\w+)|.*_\$folder\$"
+    r"|Icon\r|.*[:\uf03a]Zone\.Identifier|.*\.laccdb"
     r"|(?i:thumbs\.db|desktop\.ini)|.*\.(?:db|sqlite3?)-(?:wal|shm|journal)",
     re.S,
 )
@@ -109,16 +111,31 @@ class Crawl:
         return self._scope.includes(own, group.name)
 
     def _grouped(self, found: Sequence[Found], broken: Sequence[File]) -> Iterator[Group]:
-        tables = [table for table in found if isinstance(table, Table)]
+        tables = self._with_shared_headers([table for table in found if isinstance(table, Table)])
         loose = {id(table): table for table in tables}
         if not self._store.is_file():
             collectable = [table for table in tables if table.is_collectable]
             for collection in Collector(collectable, self._folder_options).collections():
-                yield self._ruled(self._collection_group(collection, broken))
+                yield self._ruled(_numbered(self._collection_group(collection, broken)))
                 for table in collection.tables:
                     del loose[id(table)]
-        yield from (self._ruled(_table_group(table)) for table in loose.values())
+        yield from (self._ruled(_numbered(_table_group(table))) for table in loose.values())
         yield from (self._text_group(text) for text in found if isinstance(text, Text))
+
+    def _with_shared_headers(self, tables: Sequence[Table]) -> list[Table]:
+        """A short file may not show that its first row is a header, where its neighbour does."""
+        headers = {(t.file.folders, *t.first_cells) for t in tables if t.layout.get("header")}
+
+        def headed(table: Table) -> Table:
+            options = self._used[table.file.path]
+            is_guess = options.header is None and table.layout.get("header") is False
+            if is_guess and (table.file.folders, *table.first_cells) in headers:
+                with suppress(DatasetError):
+                    options = options.model_copy(update={"header": True})
+                    return _same(table, registry.inspect(table.file, options))
+            return table
+
+        return list(map(headed, tables))
 
     def _text_group(self, text: Text) -> Group:
         group = replace(_file_group(text.file), kind=DatasetKind.DOCUMENT, text=text)
@@ -179,8 +196,7 @@ class Crawl:
         if self._used[table.file.path] == options:
             return member
         found = registry.inspect(table.file, options)
-        same = (t for t in found if isinstance(t, Table) and t.sheet == table.sheet)
-        return replace(member, table=next(same, table))
+        return replace(member, table=_same(table, found))
 
     def _delta_group(self, folder: Folder, files: Sequence[File]) -> Group:
         name = self._folder_name(folder)
@@ -215,6 +231,21 @@ def _table_group(table: Table) -> Group:
         return group
     sheet = names.shown(table.sheet, is_folder=False)
     return replace(group, path=(*group.path, sheet), name=sheet)
+
+
+def _numbered(group: Group) -> Group:
+    """The second table of a sheet is `Sheet (2)`."""
+    if (position := group.members[0].table.position) == 1:
+        return group
+    path = (*group.path[:-1], f"{group.path[-1]} ({position})")
+    return replace(group, path=path, name=f"{group.name} ({position})")
+
+
+def _same(table: Table, found: Iterable[Found]) -> Table:
+    """As another inspection of its file found it."""
+    place = table.sheet, table.position
+    same = (t for t in found if isinstance(t, Table) and (t.sheet, t.position) == place)
+    return next(same, table)
 
 
 def _with_unique_paths(groups: Iterable[Group]) -> Iterator[Group]:

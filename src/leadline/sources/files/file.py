@@ -2,11 +2,12 @@
 
 import io
 import os
+import re
 import time
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
 from typing import IO, Any
@@ -15,15 +16,20 @@ import pyarrow as pa
 
 from leadline.model.errors import DatasetError, LeadlineError
 from leadline.sources.files import limits, names
-from leadline.sources.stores.base import Store
+from leadline.sources.stores.base import CHANGED, Store
 
 BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 128 << 10
 
 _MODULES = {"gz": "gzip", "gzip": "gzip", "bz2": "bz2", "xz": "lzma"}
 _ARROW_CODECS = {"zst": "zstd", "zstd": "zstd", "lz4": "lz4"}
+_PACKINGS = {
+    re.compile(rb"\x1f\x8b\x08"): "gz",
+    re.compile(rb"BZh\d1AY&SY"): "bz2",
+    re.compile(rb"\xfd7zXZ"): "xz",
+    re.compile(rb"\x28\xb5\x2f\xfd"): "zst",
+}
 _INNER_CODECS = ("snappy", "zlib", *_MODULES, *_ARROW_CODECS)
-_CHANGED = "The file changed while it was read. Scan it again when nothing is writing to it."
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,8 @@ class File:
     """A local file's size and its times of modification and change, as first seen."""
     entry: str | None = None
     """The one file inside a zip archive."""
+    packing: str | None = None
+    """The compression that its first bytes show, or an empty text for none. It beats the name's."""
 
     @cached_property
     def folders(self) -> tuple[str, ...]:
@@ -47,12 +55,16 @@ class File:
 
     @cached_property
     def compression(self) -> str | None:
+        return self._named_compression if self.packing is None else self.packing or None
+
+    @property
+    def _named_compression(self) -> str | None:
         last = _split(self.name)[1]
         return last if self.entry or last in _MODULES or last in _ARROW_CODECS else None
 
     @cached_property
     def unpacked_name(self) -> str:
-        return self.entry or (_split(self.name)[0] if self.compression else self.name)
+        return self.entry or (_split(self.name)[0] if self._named_compression else self.name)
 
     @cached_property
     def extension(self) -> str:
@@ -96,6 +108,19 @@ class File:
                     raise DatasetError(limits.UNPACKS_TOO_FAR)
                 yield block
 
+    def first_bytes(self) -> bytes:
+        """As they are stored, and enough to hold a signature."""
+        with self.store.open(self.path) as stream:
+            return stream.read(256)
+
+    def packed_as(self, first_bytes: bytes) -> "File":
+        """Browsers unpack a download and keep its name, and servers pack one without saying."""
+        if self.compression:
+            is_text = not re.search(rb"[\0-\x08\x0e-\x1f]|^PK", first_bytes)
+            return replace(self, packing="") if is_text else self
+        found = next((name for sign, name in _PACKINGS.items() if sign.match(first_bytes)), None)
+        return replace(self, packing=found) if found else self
+
     def head(self) -> bytes:
         return next(self.blocks(), b"")
 
@@ -125,7 +150,7 @@ class File:
 
     def _require_unchanged(self) -> None:
         if self.stamp and stamp_of(self.store, self.path) != self.stamp:
-            raise DatasetError(_CHANGED)
+            raise DatasetError(CHANGED)
 
 
 def stamp_of(store: Store, path: str) -> tuple[int, int, int] | None:

@@ -11,7 +11,9 @@ from leadline.sources.files.cells import Row, filled, kind_of
 TOTALS_ROW = "Rows of totals skipped"
 TAIL_ROWS = 32
 _MOST_FOOTER_ROWS = 8
-_TOTAL = re.compile(r"(?i)(?:grand |sub)?(?:total[es]?|totaal|sum|summe|gesamt|somme|suma)\b\W*")
+_TOTAL = re.compile(
+    r"(?i)(?:grand |sub)?(?:total[es]?|totaal|sum|summe|gesamt|somme|suma)\b\W*|\*+"
+)
 _WORDS_OF_A_SENTENCE = 4
 
 
@@ -32,10 +34,17 @@ def footer_start(rows: Sequence[Row]) -> int:
     tail = range(max(len(rows) - TAIL_ROWS, 0), len(rows))
     used = [number for number in tail if filled(rows[number])][-_MOST_FOOTER_ROWS - 1 :]
     for place, (last, following) in enumerate(pairwise(used), 1):
-        below = (rows[number] for number in used[place:])
-        if following > last + 1 and all(_is_remark(row, rows[last]) for row in below):
+        below = [rows[number] for number in used[place:]]
+        if following > last + 1 and _are_remarks(below, rows[last]):
             return last + 1
     return len(rows)
+
+
+def _are_remarks(rows: Sequence[Row], last: Row) -> bool:
+    """Lines without any delimiter go with a remark among them."""
+    remarks = [_is_remark(row, last) for row in rows]
+    are_bare = all(len(row) == 1 and not may_be_personal(row[0]) for row in rows)
+    return any(remarks) if are_bare else all(remarks)
 
 
 def _is_remark(row: Row, last: Row) -> bool:
@@ -48,6 +57,7 @@ def _is_remark(row: Row, last: Row) -> bool:
 
 
 def _adds_up(column: Row, mark: str) -> bool:
-    bare = (re.sub(rf"[^-\d{mark}]", "", cell).replace(mark, ".") for cell in column)
+    signed = ("-" * cell.rstrip().endswith(("-", ")")) + cell.rstrip("- ") for cell in column)
+    bare = (re.sub(rf"[^-\d{mark}]", "", cell).replace(mark, ".") for cell in signed)
     *terms, total = (Decimal(n if re.fullmatch(r"-?\d+(\.\d+)?", n) else 0) for n in bare)
     return bool(total) and abs(sum(terms) - total) < Decimal("0.01")

@@ -28,6 +28,7 @@ class Heading:
     names: Sequence[str]
     titles: int
     """How many of the rows above hold text."""
+    first_cells: Row = ()
     is_underlined: bool = False
     """A row of dashes or of units follows the header."""
 
@@ -66,9 +67,8 @@ def find_heading(rows: Sequence[Row], options: FileOptions) -> Heading:
         raise DatasetError(limits.TOO_WIDE)
     names = column_names([*(labels or ()), *[""] * width][:width])
     titles = sum(bool(filled(row)) for row in rows[:skipped])
-    return Heading(
-        skipped, labels, names, titles, has_header and _is_underline(rows[skipped + 1 :])
-    )
+    is_underlined = has_header and _is_underline(rows[skipped + 1 :])
+    return Heading(skipped, labels, names, titles, table[0] if table else (), is_underlined)
 
 
 def _is_underline(body: Sequence[Row]) -> bool:

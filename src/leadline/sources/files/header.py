@@ -1,5 +1,6 @@
 """Whether the first row of a table names its columns."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise, zip_longest
@@ -9,6 +10,7 @@ from leadline.sources.files.cells import Row, filled, kind_of
 from leadline.sources.files.labels import are_labels, has_label_word
 
 _BODY_ROWS = 12
+_EMAIL = re.compile(r"\w@[\w-]+\.\w")
 _PERIODS = ("year", "date", "span")
 
 
@@ -17,7 +19,7 @@ def is_header(table: Sequence[Row]) -> bool:
     if has_labels(table):
         return True
     pairs = column_kinds(table)
-    if _starts_with_values(table) or any("@" in c and kind_of(c) == "code" for c in table[0]):
+    if _starts_with_values(table) or any(map(_EMAIL.search, table[0])):
         return False
     if any(
         first == below or (first, below) == ("number", "year")

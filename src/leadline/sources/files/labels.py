@@ -53,8 +53,18 @@ def are_labels(columns: Sequence[tuple[str, Row]]) -> bool:
     return _HEADER_ODDS * wording * prod(_look_odds(*column) for column in columns) > 1
 
 
+def are_proper_names(keys: Sequence[str]) -> bool:
+    """Whether an object's keys are people or places, as in a phone book."""
+    names = [key for key in keys[:100] if key.istitle() and _wording(key) in ("names", "other")]
+    return len(names) > 2 and 4 * len(names) >= 3 * len(keys[:100])
+
+
 def has_label_word(cell: str) -> bool:
     return any(map(is_label_word, words(cell[:_LONGEST_CELL])))
+
+
+def is_worded_as_label(cell: str) -> bool:
+    return cell.count(" ") < _LONGEST_LABEL and has_label_word(cell)
 
 
 def _is_label(cell: str) -> bool:
@@ -87,7 +97,7 @@ def _wording(cell: str) -> str:
         return "labels"
     if _is_name(cell):
         return "names"
-    if cell.endswith("?") or (len(own) <= _LONGEST_LABEL and has_label_word(cell)):
+    if cell.endswith("?") or is_worded_as_label(cell):
         return "partly labels"
     return "common words" if own and all(map(is_common_word, own)) else "other"
 

@@ -1,7 +1,7 @@
 """How much of a file is read. A file past a limit is refused."""
 
 MAX_RECORD_BYTES = 64 << 20
-"""Of a row of delimited text or a JSON record, and so of any field."""
+"""Of a row of delimited text, or a record of JSON or XML, and so of any field."""
 MAX_WHOLE_BYTES = 1 << 30
 """Of a file that can only be read whole, such as a workbook, once it is unpacked."""
 MAX_NESTING = 64

@@ -17,6 +17,7 @@ from leadline.sources.files.file import File
 BATCH_ROWS = 131_072
 SPLIT_BYTES = 48 << 20
 EMPTY_ROWS = "Empty rows skipped"
+REPEATED_HEADERS = "Repeated header rows skipped"
 UNPARSED_ROWS = "Rows that could not be parsed, and are left out"
 
 
@@ -48,6 +49,10 @@ class Table(ABC):
     fields: tuple[Field, ...]
     sheet: str | None = None
     """Its name in a file that can hold several."""
+    position: int = 1
+    """Among the tables that lie one below another in its sheet or text."""
+    first_cells: Sequence[str] = ()
+    """Its header or its first row of data, where it could be either."""
     layout: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+CHANGED = "The file changed while it was read. Scan it again when nothing is writing to it."
+
 
 @dataclass(frozen=True)
 class StoredFile:

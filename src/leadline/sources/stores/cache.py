@@ -10,6 +10,8 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
 from leadline.secrets.scratch import ScratchFolder
 
 MEMORY_BYTES = 256 << 20
@@ -21,9 +23,6 @@ class BlockCache:
     """In memory, and past a budget on disk, encrypted with a key that only this process has."""
 
     def __init__(self) -> None:
-        # It comes with the extra of each store, whose absence is reported first.
-        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
         self._lock = threading.Lock()
         self._held: OrderedDict[Hashable, bytes] = OrderedDict()
         self._spilled: OrderedDict[Hashable, tuple[int, int]] = OrderedDict()

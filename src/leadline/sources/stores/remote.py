@@ -11,13 +11,11 @@ from typing import Any, BinaryIO, NamedTuple
 
 from leadline.model.errors import DatasetError, LeadlineError, MissingExtraError, SourceError
 from leadline.sources.base import Address
-from leadline.sources.stores.base import FolderFilter, Store, StoredFile, Unlisted
+from leadline.sources.stores.base import CHANGED, FolderFilter, Store, StoredFile, Unlisted
 from leadline.sources.stores.connection import Connection, Entry
 from leadline.sources.stores.failures import cause
 from leadline.sources.stores.ranges import Blocks, RangeFile
 from leadline.sources.stores.services import Target
-
-_CHANGED = "The file changed while it was read. Scan again."
 
 
 class _Session(NamedTuple):
@@ -112,7 +110,7 @@ class RemoteStore(Store):
             content = self._session().connection.read(self._full(file.path), start, end + is_whole)
             is_same = is_whole or self._stat(file.path).version == file.version
         if not is_same or len(content) != end - start:
-            raise DatasetError(_CHANGED)
+            raise DatasetError(CHANGED)
         return content
 
 

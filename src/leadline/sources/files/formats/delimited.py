@@ -2,29 +2,31 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice, pairwise
 from typing import Any
 
 import pyarrow as pa
 
 from leadline.model.reading import ReadLog
+from leadline.sources.documents.encodings import detect_encoding
 from leadline.sources.documents.pieces import may_be_personal
 from leadline.sources.files import limits
 from leadline.sources.files.cells import Row, decimal_mark, filled
 from leadline.sources.files.documents import text_rows
 from leadline.sources.files.file import BLOCK_BYTES, HEAD_BYTES, File
 from leadline.sources.files.formats.delimited_rows import RowReader, count_lines
-from leadline.sources.files.formats.dialect import ONE_COLUMN, Dialect, detect_dialect
+from leadline.sources.files.formats.dialect import ONE_COLUMN, Dialect, Record, detect_dialect
 from leadline.sources.files.grid import HEAD_ROWS, Heading, find_heading
 from leadline.sources.files.header import has_labels
 from leadline.sources.files.names import column_names
 from leadline.sources.files.options import FileOptions
+from leadline.sources.files.stacks import options_at, table_starts
 from leadline.sources.files.table import SPLIT_BYTES, Field, Found, Table, Text
 from leadline.sources.files.text import (
+    CONTROL_BYTES,
     as_utf8,
     decode_head,
-    detect_encoding,
     encoding_of_all,
     is_utf8,
 )
@@ -47,6 +49,8 @@ class DelimitedTable(Table):
     """How many cells a row usually has, empty ones after the last column included."""
     start: int
     """Where the rows begin, in bytes of UTF-8."""
+    end: int | None
+    """Where the next table does. That lies within the file's head."""
 
     def complete(self, room: int) -> Table:
         encoding = encoding_of_all(self.file, self.encoding)
@@ -54,7 +58,12 @@ class DelimitedTable(Table):
 
     def parts(self) -> Sequence[Span]:
         size = self.file.size
-        if self.file.compression or not is_utf8(self.encoding) or size < 2 * SPLIT_BYTES:
+        if (
+            self.end
+            or self.file.compression
+            or not is_utf8(self.encoding)
+            or size < 2 * SPLIT_BYTES
+        ):
             return [(0, None)]
         cuts = map(self._record_after, range(SPLIT_BYTES, size - SPLIT_BYTES // 2, SPLIT_BYTES))
         return list(pairwise([0, *sorted({cut for cut in cuts if cut}), size]))
@@ -68,7 +77,8 @@ class DelimitedTable(Table):
             yield from reader.read(self._blocks(*part), part[0], skip=0 if part[0] else self.start)
 
     def _blocks(self, start: int, end: int | None) -> Iterator[bytes]:
-        return as_utf8(self.file.blocks(start, end), self.encoding)
+        blocks = as_utf8(self.file.blocks(start, end), self.encoding)
+        return iter([b"".join(islice(blocks, 2))[: self.end]]) if self.end else blocks
 
     def _record_after(self, offset: int) -> int | None:
         """The start of a line that provably does not lie inside quotes."""
@@ -96,30 +106,71 @@ def inspect(file: File, options: FileOptions) -> list[Found]:
         return [Text(file)]
     encoding, text = head
     dialect, start = detect_dialect(text, options)
-    records = list(islice(dialect.records(text, start=start), HEAD_ROWS + (options.skip_rows or 0)))
-    rows = [record.cells for record in records]
-    heading = find_heading(rows, options)
-    if not is_sure and not _is_table(rows, heading, dialect):
-        return [Text(file)]
-    ends = [start, *(record.end for record in records)]
-    top, start = (ends[min(row, len(records))] for row in (heading.skipped, heading.first_row))
-    if _has_row_names(text[top:], rows[heading.skipped :], dialect) and heading.labels:
-        heading = replace(heading, names=column_names(["", *heading.labels]))
-    body = [row for row in rows[heading.first_row :] if filled(row)]
-    table = DelimitedTable(
-        file=file,
-        fields=tuple(map(Field, heading.names)),
-        layout=_layout(encoding, dialect, heading, body),
-        notes=heading.notes if heading.names else ("The file is empty.",),
-        encoding=encoding,
-        dialect=dialect,
-        heading=heading,
-        width=max(len(heading.names), min(map(len, body), default=0)),
-        start=len(text[:start].encode(errors="surrogateescape")),
-    )
-    if may_be_personal(text[:top]):
-        return [table, Text(file, partial(text_rows, [("above the table", text[:top])]))]
-    return [table]
+    most = None if dialect.has_gap(text) else HEAD_ROWS + (options.skip_rows or 0)
+    records = list(islice(dialect.records(text, start=start), most))
+    starts = table_starts([record.cells for record in records], options)
+    tables: list[Found] = []
+    above = ""
+    for position, (first, last) in enumerate(pairwise([*starts, None]), 1):
+        assert first is not None
+        own = options_at(options, position)
+        head_records = records[first:last][: HEAD_ROWS + (own.skip_rows or 0)]
+        block = _Block(text, dialect, records[first - 1].end if first else start, head_records, own)
+        if not is_sure and not _is_table(block.rows, block.heading, dialect):
+            return [Text(file)]
+        tables.append(block.table(file, encoding, position, last and records[last - 1].end))
+        above += text[block.start if first else 0 : block.offset(block.heading.skipped)]
+    if may_be_personal(above):
+        return [*tables, Text(file, partial(text_rows, [("above the table", above)]))]
+    return tables
+
+
+@dataclass
+class _Block:
+    """The first records of one table in a file's head, with its titles."""
+
+    text: str
+    dialect: Dialect
+    start: int
+    records: Sequence[Record]
+    options: FileOptions
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return [record.cells for record in self.records]
+
+    @cached_property
+    def heading(self) -> Heading:
+        heading = find_heading(self.rows, self.options)
+        text, table = self.text[self.offset(heading.skipped) :], self.rows[heading.skipped :]
+        if heading.labels and _has_row_names(text, table, self.dialect):
+            return replace(heading, names=column_names(["", *heading.labels]))
+        return heading
+
+    def offset(self, row: int) -> int:
+        before = self.records[:row]
+        return before[-1].end if before else self.start
+
+    def table(self, file: File, encoding: str, position: int, end: int | None) -> DelimitedTable:
+        heading = self.heading
+        body = [row for row in self.rows[heading.first_row :] if filled(row)]
+        return DelimitedTable(
+            file=file,
+            position=position,
+            first_cells=heading.first_cells,
+            fields=tuple(map(Field, heading.names)),
+            layout=_layout(encoding, self.dialect, heading, body),
+            notes=heading.notes if heading.names else ("The file is empty.",),
+            encoding=encoding,
+            dialect=self.dialect,
+            heading=heading,
+            width=max(len(heading.names), min(map(len, body), default=0)),
+            start=self._in_bytes(self.offset(heading.first_row)),
+            end=end and self._in_bytes(end),
+        )
+
+    def _in_bytes(self, offset: int) -> int:
+        return len(self.text[:offset].encode(errors="surrogateescape"))
 
 
 def _has_row_names(text: str, table: Sequence[Row], dialect: Dialect) -> bool:
@@ -138,8 +189,8 @@ def _head(file: File, given: str | None, is_sure: bool) -> tuple[str, str] | Non
     if len(head) == HEAD_BYTES and head.count(b"\n") + head.count(b"\r") < HEAD_ROWS // 4:
         head = b"".join(islice(file.blocks(), 2))
     encoding = given or detect_encoding(head)
-    if encoding is None and is_sure:  # Exports pad values with NULs, and Hive parts them with 1s.
-        encoding = detect_encoding(head.translate(None, b"\0\1"))
+    if encoding is None and is_sure:
+        encoding = detect_encoding(head.translate(None, CONTROL_BYTES))
     if encoding is None:
         return None
     text = decode_head(head, encoding)
@@ -154,13 +205,15 @@ def _is_table(rows: Sequence[Row], heading: Heading, dialect: Dialect) -> bool:
     width = len(heading.names)
     if width < 2 or len(table) < 2 or heading.titles > 3:
         return False
+    if dialect.framed:  # Its client says how many rows there are.
+        table = table[:-1] if len(table[-1]) == 1 else table
     if sum(len(row) == len(table[0]) for row in table) < 0.9 * len(table):
         return False
     if heading.labels is None:
         return width > 2 and not dialect.padded and not heading.titles
     if any(len(label.split()) > _LONGEST_LABEL or label.endswith("!") for label in heading.labels):
         return False
-    return has_labels(table) or not (dialect.padded or heading.titles)
+    return has_labels(table) or dialect.framed or not (dialect.padded or heading.titles)
 
 
 def _layout(

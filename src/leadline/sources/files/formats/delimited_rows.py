@@ -12,15 +12,18 @@ from pyarrow import csv
 from leadline.model.errors import DatasetError
 from leadline.model.reading import LINES_KEPT, ReadLog
 from leadline.sources.files import footers, limits
-from leadline.sources.files.cells import Row, filled, reach
+from leadline.sources.files.cells import Row, filled, kind_of, reach
 from leadline.sources.files.formats.dialect import Dialect
 from leadline.sources.files.grid import Heading
-from leadline.sources.files.table import EMPTY_ROWS, UNPARSED_ROWS
+from leadline.sources.files.table import EMPTY_ROWS, REPEATED_HEADERS, UNPARSED_ROWS
 
 _SHORT_ROWS = "Rows with too few fields, filled up with nulls"
-_REPEATED_HEADERS = "Repeated header rows skipped"
+_UNFINISHED = f"{UNPARSED_ROWS} (zero bytes, as an unfinished copy leaves)"
 _REMARKS = "Comment and footer lines skipped"
-_REMARK = re.compile(r"# .*|```|\x1a|\(\d+ rows?( affected)?\)|\d+ rows? selected\.")
+_REMARK = re.compile(
+    r"# .*|```|\x1a|\(\d+ rows?( affected)?\)|\d+ rows? (selected\.|in set .*)|Completion time: .*"
+)
+_TRAILER = re.compile(r"T|TRL|TRLR|TRAILER|EOF|FOOTER")
 _TAIL_BYTES = 8192
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -69,11 +72,11 @@ class RowReader:
         return [] if quote and any(line.count(quote) % 2 for line in footer) else footer
 
     def _report_footer(self, lines: list[bytes]) -> None:
-        for line in lines:
-            if filled(self._cells(line)):
-                self._log.add(_REMARKS, 1, "at the end")
-            else:
-                self._log.add(EMPTY_ROWS)
+        remarks = sum(bool(filled(self._cells(line))) for line in lines)
+        if remarks:
+            self._log.add(_REMARKS, remarks, "at the end")
+        if remarks < len(lines):
+            self._log.add(EMPTY_ROWS, len(lines) - remarks)
 
     def _cells(self, line: bytes) -> Row:
         return next(self._dialect.records(line.decode(errors="replace"))).cells
@@ -89,6 +92,8 @@ class RowReader:
             batch, used = self._parse_each(str(chunk, errors="surrogateescape"), is_last)
         elif self._line is not None:
             self._line += count_lines([bytes(chunk)])
+        if self._dialect.guards_text:
+            batch = pa.record_batch(list(map(_unguarded, batch.columns)), schema=self._schema)
         batch = self._without_headers(self._without_empty(batch))
         yield self._without_totals(batch) if is_last and is_whole else batch
         return used
@@ -130,8 +135,10 @@ class RowReader:
                 rows.append(cells)
             elif not filled(cells):
                 self._log.add(EMPTY_ROWS)
-            elif len(cells) == 1 and _REMARK.fullmatch(cells[0].strip(" ")):
+            elif len(cells) < width and _is_remark(cells, is_last and end == len(text)):
                 self._report(_REMARKS, text, start)
+            elif len(cells) < width and cells[-1].endswith("\0\0"):
+                self._report(_UNFINISHED, text, start, is_lost=True)
             elif reach(cells) > width or (len(cells) == 1 and width > 2):
                 self._report(UNPARSED_ROWS, text, start, is_lost=True)
             else:
@@ -167,7 +174,7 @@ class RowReader:
             return batch
         same = (pc.ends_with(batch[n], label) for n, label in labels[:1])
         equal = (pc.equal(batch[n], label) for n, label in labels[1:])
-        return self._without(batch, reduce(pc.and_, [*same, *equal]), _REPEATED_HEADERS)
+        return self._without(batch, reduce(pc.and_, [*same, *equal]), REPEATED_HEADERS)
 
     def _without_totals(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         if not batch or not footers.is_totals_label(
@@ -185,6 +192,18 @@ class RowReader:
             return batch
         self._log.add(what, unwanted.true_count)
         return batch.filter(pc.invert(unwanted.fill_null(False)))
+
+
+def _is_remark(cells: Row, is_last: bool) -> bool:
+    """A mainframe's extract ends in a record of counts and sums."""
+    if is_last and _TRAILER.fullmatch(cells[0]):
+        return all(kind_of(cell) != "text" for cell in cells[1:])
+    return len(cells) == 1 and bool(_REMARK.fullmatch(cells[0].strip(" ")))
+
+
+def _unguarded(column: pa.Array) -> pa.Array:
+    text = pc.replace_substring_regex(column, '^="([^"]*)"$', r"\1")
+    return pc.if_else(pc.equal(text, ""), None, text)
 
 
 def text_batch(rows: list[Row], schema: pa.Schema) -> pa.RecordBatch:

@@ -76,8 +76,14 @@ def inspect(folder: Folder, files: Sequence[File]) -> tuple[list[Member], list[F
     """The table's members, and the files of its log that decide them."""
     version, log = _log_files([file for file in files if file.folders == (*folder, _LOG)])
     with log[-1].reading("a Delta log"):
-        state, live = _replay(log)
-        flattening = Flattening(_schema(state["metaData"]["schemaString"]))
+        return _members(folder, files, version, log), log
+
+
+def _members(
+    folder: Folder, files: Sequence[File], version: int, log: Sequence[File]
+) -> list[Member]:
+    state, live = _replay(log)
+    flattening = Flattening(_schema(state["metaData"]["schemaString"]))
     table = DeltaTable(
         file=log[-1], fields=flattening.fields, flattening=flattening, commit=version
     )
@@ -87,7 +93,7 @@ def inspect(folder: Folder, files: Sequence[File]) -> tuple[list[Member], list[F
             raise DatasetError(
                 "A Delta table with deletion vectors or column mapping must be on local disk."
             )
-        return [Member(replace(table, location=str(local.parent.parent)), is_alone=True)], log
+        return [Member(replace(table, location=str(local.parent.parent)), is_alone=True)]
     members = [Member(table)]
     for path, added in live.items():
         if not (file := by_path.get(unquote(path))):
@@ -95,7 +101,7 @@ def inspect(folder: Folder, files: Sequence[File]) -> tuple[list[Member], list[F
         values = {key: value or None for key, value in dict(added["partitionValues"]).items()}
         with file.reading("Parquet"):
             members.append(Member(parquet_table(file), values))
-    return members, log
+    return members
 
 
 def _log_files(files: Sequence[File]) -> tuple[int, list[File]]:

@@ -23,6 +23,10 @@ _RARE_DELIMITERS = "\x01~^"
 """Believed only where no other fits, and they cut every row alike."""
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n|\n|\r|\Z)")
 _SEPARATOR_LINE = re.compile(r'"?sep=([\t -~])"?[\r\n]', re.IGNORECASE)
+_SINGLE_QUOTED = re.compile(r"'[^'\r\n]*'(?:[,;|\t]'[^'\r\n]*')+[\r\n]")
+_GUARDED = re.compile(r'(?m)(?:^|[,;|\t])"?=""?[^"]*""{0,2}(?:[,;|\t\r]|$)')
+_RULE = re.compile(r"(?=.*---)[-+|: ]+")
+_FRAME_CHARACTERS = 16 << 10
 
 
 class Record(NamedTuple):
@@ -37,6 +41,10 @@ class Dialect:
     backslash_escapes: bool = False
     padded: bool = False
     """Spaces around a field are not part of it."""
+    framed: bool = False
+    """Lines are drawn around the cells, as SAP and the clients of databases print them."""
+    guards_text: bool = False
+    """A field may be written `="007"`, so that a spreadsheet keeps it as text."""
 
     def records(self, text: str, is_last: bool = True, start: int = 0) -> Iterator[Record]:
         """Stops at a record that may go on past the text, unless there is no more.
@@ -45,7 +53,10 @@ class Dialect:
         swallows no rows.
         """
         while start < len(text) and (line := _LINE.match(text, start)):
-            if self.quote and self.quote in line[1]:
+            record: Record | None
+            if self.framed:
+                record = Record(_unframed(line[1]), line.end())
+            elif self.quote and self.quote in line[1]:
                 record = self._quoted_record(text, start, is_last)
             else:
                 cells = line[1].split(self.delimiter)
@@ -54,6 +65,12 @@ class Dialect:
                 return
             start = record.end
             yield record
+
+    def has_gap(self, text: str) -> bool:
+        """Whether an empty row lies above one that is not."""
+        blank = rf"[{re.escape(self.delimiter + self.quote)} ]*+"
+        ending = "\n" if "\n" in text else "\r"
+        return self.framed or bool(re.search(rf"{ending}{blank}\r?{ending}[^\r\n]", text))
 
     def stray_quotes(self, text: str) -> int:
         return sum((found["bare"] or "").count(self.quote) for found in self._field.finditer(text))
@@ -136,6 +153,10 @@ def detect_dialect(text: str, options: FileOptions) -> tuple[Dialect, int]:
     if declared and (line := _LINE.match(text, start)):
         start = line.end()
     given = options.delimiter or (declared and declared[1])
+    if given in (None, "|") and _is_framed(text[start:]):
+        return Dialect("|", "", padded=True, framed=True), start
+    if options.quote == '"' and '"' not in text and _SINGLE_QUOTED.match(text, start):
+        options = options.model_copy(update={"quote": "'"})
     candidates = [given] if given else [d for d in _DELIMITERS if d in text]
     readings = [_read(text[start:], Dialect(d, options.quote), options) for d in candidates]
     dialect, rows = max(readings, key=lambda reading: _fit(*reading), default=(None, []))
@@ -159,12 +180,30 @@ def _read(text: str, dialect: Dialect, options: FileOptions) -> tuple[Dialect, l
     if escapes is None and dialect.quote and f"\\{dialect.quote}" in text:
         escaping = replace(dialect, backslash_escapes=True)
         escapes = escaping.stray_quotes(text) < dialect.stray_quotes(text)
-    dialect = replace(dialect, backslash_escapes=bool(escapes))
+    guards_text = '="' in text and bool(_GUARDED.search(text))
+    dialect = replace(dialect, backslash_escapes=bool(escapes), guards_text=guards_text)
     rows = head_rows(text, dialect)
     if _is_padded(rows):
         dialect = replace(dialect, padded=True)
         rows = head_rows(text, dialect)
     return dialect, rows
+
+
+def _is_framed(text: str) -> bool:
+    """Whether the first line with cells has a rule below it."""
+    lines = text[:_FRAME_CHARACTERS].splitlines() if "--" in text[:_FRAME_CHARACTERS] else []
+    first = next((n for n, line in enumerate(lines[:-1]) if "|" in line), None)
+    if first is None or not _RULE.fullmatch(rule := lines[first + 1]):
+        return False
+    return lines[first].startswith("|") or "-+-" in rule
+
+
+def _unframed(line: str) -> list[str]:
+    if _RULE.fullmatch(line):
+        return [""]
+    if line.startswith("|"):
+        line = line[1:].rstrip(" ").removesuffix("|")
+    return [cell.strip(" ") for cell in line.split("|")]
 
 
 def _is_padded(rows: Sequence[Row]) -> bool:

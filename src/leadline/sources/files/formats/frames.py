@@ -16,7 +16,7 @@ def frame_rows(value: Any) -> Iterator[Record] | None:
         return None
     if value.keys() - {"index"} == {"columns", "data"}:
         return _under_labels(value["columns"], value["data"], value.get("index"))
-    return _by_column(value)
+    return _by_column(value) or _in_lists(value)
 
 
 def _under_labels(labels: Any, rows: Any, index: Any) -> Iterator[Record] | None:
@@ -43,3 +43,15 @@ def _by_column(columns: Record) -> Iterator[Record] | None:
     if not is_numbered or any(is_data_key(k) or len(v) < len(numbers) for k, v in columns.items()):
         return None
     return ({name: own[number] for name, own in columns.items()} for number in numbers)
+
+
+def _in_lists(columns: Record) -> Iterator[Record] | None:
+    """`{"a": [1, 2], "b": [3, 4]}`"""
+    if not all(isinstance(own, list) and not is_data_key(name) for name, own in columns.items()):
+        return None
+    lengths = set(map(len, columns.values()))
+    if len(columns) < 2 or len(lengths) > 1 or lengths < {0, 1}:
+        return None
+    if any(isinstance(value, dict | list) for own in columns.values() for value in own):
+        return None
+    return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))

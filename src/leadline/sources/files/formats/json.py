@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import Any, Literal
 
 import pyarrow as pa
 
 from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
+from leadline.sources.documents.encodings import detect_encoding
 from leadline.sources.files import limits
 from leadline.sources.files.documents import text_rows
 from leadline.sources.files.file import HEAD_BYTES, File, within
@@ -27,7 +29,7 @@ from leadline.sources.files.formats.records import (
 from leadline.sources.files.names import is_data_key
 from leadline.sources.files.options import FileOptions
 from leadline.sources.files.table import EMPTY_ROWS, UNPARSED_ROWS, Found, Text
-from leadline.sources.files.text import as_utf8, decode_head, detect_encoding, encoding_of_all
+from leadline.sources.files.text import as_utf8, decode_head, encoding_of_all
 
 Keys = tuple[str, ...]
 
@@ -36,6 +38,7 @@ _DECODER = json.JSONDecoder(
 )
 _LINE_EXTENSIONS = ("jsonl", "ndjson", "jsonlines")
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
+_OTHER_LINE = re.compile(r'\n(?![ \t\x1e\ufeff]*[{\["])[^\n]*[ :@]\w')
 _PAGING = re.compile(
     r"(?i)_?(?:(?:next|prev|pag(?:e|ing|ination)|cursor|total|@odata).*|first|last|self|links?"
     r"|status|count|version|type|kind|object|request_?id|\$schema)"
@@ -49,7 +52,8 @@ class JsonTable(RecordTable):
     is_quoted = True
 
     encoding: str
-    form: Literal["lines", "values"]
+    form: Literal["lines", "values", "envelope"]
+    """A line or a value is a record, and an envelope holds them."""
     inside: Keys = ()
     """The keys that lead from a value of the file to its records."""
 
@@ -61,6 +65,8 @@ class JsonTable(RecordTable):
         if self.form == "lines":
             return _lines(self.file, self.encoding, log)
         values = _values(self.file, self.encoding)
+        if self.form == "values":
+            return values
         return (record for value in values for record in _records_in(value, self.inside))
 
 
@@ -73,14 +79,17 @@ def inspect(file: File, options: FileOptions) -> list[Found]:
         return [replace(table, notes=("The file is empty.",))]
     is_named_so = file.extension in _LINE_EXTENSIONS and not text.startswith("[{")
     if _has_record_lines(text) or (is_named_so and _starts_with_value(text)):
-        return [replace(table, form="lines", layout={"format": "JSON Lines"}).with_head()]
+        table = replace(table, form="lines", layout={"format": "JSON Lines"}).with_head()
+        has_others = _OTHER_LINE.search(f"\n{text}")
+        return [table, Text(file, partial(_other_lines, file, encoding))] if has_others else [table]
     if text.startswith("[") and not options.records:
         return [table.with_head()]
     return _in_envelope(table, options)
 
 
 def starts_with_records(head: bytes) -> bool:
-    return head.startswith(b"{") and _has_record_lines(head.decode(errors="replace"))
+    """A log may have a line or two of its own among them."""
+    return b"{" in head[:1024] and _has_record_lines(head.decode("utf-8-sig", "replace"))
 
 
 def _has_record_lines(text: str) -> bool:
@@ -104,6 +113,8 @@ def _in_envelope(table: JsonTable, options: FileOptions) -> list[Found]:
     table = replace(table, encoding=encoding_of_all(table.file, table.encoding))
     values = _values(table.file, table.encoding)
     top, is_alone = next(values), next(values, None) is None
+    if is_alone or options.records:
+        table = replace(table, form="envelope")
     if options.records is not None:
         places = [tuple(filter(None, options.records.split(".")))]
     else:
@@ -194,17 +205,35 @@ def _outside(file: File, encoding: str, places: list[Keys]) -> Iterator[pa.Recor
 
 def _lines(file: File, encoding: str, log: ReadLog) -> Iterator[Any]:
     for number, line in enumerate(_split_lines(as_utf8(file.blocks(), encoding)), 1):
-        try:
-            text = line.decode().strip("\ufeff\x1e \t\r\n")
-            value, end = _DECODER.raw_decode(text) if text else (None, 0)
-        except ValueError:
-            text, end = "?", 0
-        if not text:
-            log.add(EMPTY_ROWS)
-        elif text[end:] in ("", ","):
-            yield value
-        else:
+        if values := _line_values(line):
+            yield from values
+        elif values is None:
             log.add(UNPARSED_ROWS, 1, f"line {number}", lost_rows=True)
+        else:
+            log.add(EMPTY_ROWS)
+
+
+def _line_values(line: bytes) -> list[Any] | None:
+    """None where it is not JSON. Writers that race each other leave several objects on a line."""
+    values = []
+    try:
+        text = line.decode().strip("\ufeff\x1e \t\r\n")
+        while text:
+            value, end = _DECODER.raw_decode(text)
+            values.append(value)
+            if (text := text[end:].lstrip(", ")) and text[0] != "{":
+                return None
+    except ValueError:
+        return None
+    return values
+
+
+def _other_lines(file: File, encoding: str) -> Iterator[pa.RecordBatch]:
+    """A log has stack traces and banners among its records."""
+    lines = _split_lines(as_utf8(file.blocks(), encoding_of_all(file, encoding)))
+    others = (line.decode(errors="replace") for line in lines if _line_values(line) is None)
+    while some := list(islice(others, 10_000)):
+        yield from text_rows([("outside the records", "".join(some))])
 
 
 def _split_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:

@@ -8,7 +8,9 @@ import pyarrow.compute as pc
 from leadline.arrays.nested import as_lists
 from leadline.arrays.types import is_list
 from leadline.arrays.utf8 import escape_invalid, is_valid_text
+from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
+from leadline.sources.files import limits
 from leadline.sources.files.names import column_names
 from leadline.sources.files.table import Field
 
@@ -23,6 +25,8 @@ class Flattening:
     def __init__(self, schema: pa.Schema) -> None:
         leaves = list(map(_leaves, schema))
         labels = [name for own in leaves for name, _ in own]
+        if len(labels) > limits.MAX_COLUMNS:
+            raise DatasetError(limits.TOO_WIDE)
         are_usable = all(labels) and len(set(labels)) == len(labels)
         names = iter(labels if are_usable else column_names(labels))
         fields = [[_field(next(names), kind) for _, kind in own] for own in leaves]
@@ -58,7 +62,13 @@ def _field(name: str, kind: pa.DataType) -> Field:
 def _leaves(field: pa.Field) -> list[tuple[str, pa.DataType]]:
     if not pa.types.is_nested(field.type):
         return [(field.name, field.type)]
+    if _depth(field.type) > limits.MAX_NESTING:
+        raise DatasetError(limits.TOO_DEEP)
     return [(name, array.type) for name, array in _flat(field.name, pa.nulls(0, field.type))]
+
+
+def _depth(kind: pa.DataType) -> int:
+    return max((1 + _depth(kind.field(n).type) for n in range(kind.num_fields)), default=0)
 
 
 def _flat(name: str, array: pa.Array) -> Iterator[tuple[str, pa.Array]]:

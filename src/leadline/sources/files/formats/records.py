@@ -16,6 +16,7 @@ from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
 from leadline.sources.files import limits
 from leadline.sources.files.formats.nesting import KEYS, VALUES
+from leadline.sources.files.labels import are_proper_names
 from leadline.sources.files.names import column_names, is_data_key
 from leadline.sources.files.table import Field, Table
 
@@ -139,10 +140,12 @@ class Shape:
 
 
 def is_keyed(members: Mapping[str, Any], fewest: int) -> bool:
-    """Whether an object holds records of one shape, each under a key of its own."""
+    """Whether an object holds records or values of one shape, each under a key of its own."""
     records = [v[0] if v and isinstance(v, list) else v for v in members.values()]
-    if len(members) < fewest or not all(isinstance(record, dict) for record in records):
+    if len(members) < fewest:
         return False
+    if not all(isinstance(record, dict) for record in records):
+        return len(set(map(type, records))) == 1 and are_proper_names(list(members))
     shared = set.intersection(*map(set, records))
     return 2 * len(shared) > max(map(len, records)) or all(map(is_data_key, members))
 

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import compress
+from itertools import compress, pairwise
 from statistics import median
 from typing import Any
 
@@ -16,7 +16,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, CellError, Password
 from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
 from leadline.sources.documents.extract import read_document
-from leadline.sources.files import footers, grid, limits
+from leadline.sources.files import footers, grid, limits, stacks
 from leadline.sources.files.cells import Row, filled
 from leadline.sources.files.documents import text_rows
 from leadline.sources.files.file import File
@@ -25,20 +25,29 @@ from leadline.sources.files.formats.delimited_rows import text_batch
 from leadline.sources.files.grid import Heading
 from leadline.sources.files.names import column_names
 from leadline.sources.files.options import FileOptions
-from leadline.sources.files.table import BATCH_ROWS, EMPTY_ROWS, Field, Found, Table, Text
+from leadline.sources.files.table import (
+    BATCH_ROWS,
+    EMPTY_ROWS,
+    REPEATED_HEADERS,
+    Field,
+    Found,
+    Table,
+    Text,
+)
 
 _SIGNATURES = (b"PK", b"\xd0\xcf\x11\xe0")
 _WORDS_OF_A_VALUE = 5
 
 
 @dataclass(frozen=True)
-class _Sheet:
-    """A sheet's cells, parted into its table and the rest."""
+class _Block:
+    """A stretch of a sheet's rows, parted into its table and the rest."""
 
     heading: Heading
     body: list[Row]
     outside: list[Row]
-    has_totals: bool = False
+    has_totals: bool
+    repeated_headers: int
 
     @property
     def is_table(self) -> bool:
@@ -57,13 +66,16 @@ class SheetTable(Table):
     options: FileOptions = field(repr=False)
 
     def read(self, part: None, columns: Sequence[str], log: ReadLog) -> Iterator[pa.RecordBatch]:
-        sheet = _sheet(_open(self.file.content()), str(self.sheet), self.options)
-        rows = [row for row in sheet.body if filled(row)]
-        if len(rows) < len(sheet.body):
-            log.add(EMPTY_ROWS, len(sheet.body) - len(rows))
-        if sheet.has_totals:
+        blocks = _blocks(_open(self.file.content()), str(self.sheet), self.options)
+        block = blocks[self.position - 1]
+        rows = [row for row in block.body if filled(row)]
+        if len(rows) < len(block.body):
+            log.add(EMPTY_ROWS, len(block.body) - len(rows))
+        if block.repeated_headers:
+            log.add(REPEATED_HEADERS, block.repeated_headers)
+        if block.has_totals:
             log.add(footers.TOTALS_ROW, 1, "the last row")
-        schema = pa.schema((name, pa.string()) for name in sheet.heading.names)
+        schema = pa.schema((name, pa.string()) for name in block.heading.names)
         for start in range(0, len(rows), BATCH_ROWS):
             yield text_batch(rows[start : start + BATCH_ROWS], schema)
 
@@ -80,10 +92,10 @@ def inspect(file: File, options: FileOptions) -> list[Found]:
     found: list[Found] = []
     has_outside = False
     for name in _sheet_names(book):
-        sheet = _sheet(book, name, options)
-        has_outside |= bool(_other_text(sheet))
-        if sheet.is_table:
-            found.append(_table(file, name, sheet.heading, options))
+        for position, block in enumerate(_blocks(book, name, options), 1):
+            has_outside |= bool(_other_text(block))
+            if block.is_table:
+                found.append(_table(file, name, position, block.heading, options))
     if not found:
         return [Text(file)]
     if has_outside or any(read_document(file.unpacked_name, content, cells=False)):
@@ -91,10 +103,14 @@ def inspect(file: File, options: FileOptions) -> list[Found]:
     return found
 
 
-def _table(file: File, name: str, heading: Heading, options: FileOptions) -> SheetTable:
+def _table(
+    file: File, name: str, position: int, heading: Heading, options: FileOptions
+) -> SheetTable:
     return SheetTable(
         file=file,
         sheet=name,
+        position=position,
+        first_cells=heading.first_cells,
         fields=tuple(map(Field, heading.names)),
         layout=heading.layout,
         notes=heading.notes,
@@ -116,9 +132,16 @@ def _sheet_names(book: CalamineWorkbook) -> list[str]:
     return [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
 
 
-def _sheet(book: CalamineWorkbook, name: str, options: FileOptions) -> _Sheet:
-    cells = book.get_sheet_by_name(name, load_merged_cells=False)
-    rows = _rows(cells)
+def _blocks(book: CalamineWorkbook, name: str, options: FileOptions) -> list[_Block]:
+    rows = _rows(book.get_sheet_by_name(name, load_merged_cells=False))
+    bounds = pairwise([*stacks.table_starts(rows, options), len(rows)])
+    return [
+        _block(rows[start:end], stacks.options_at(options, position))
+        for position, (start, end) in enumerate(bounds, 1)
+    ]
+
+
+def _block(rows: list[Row], options: FileOptions) -> _Block:
     top = options.skip_rows or next((number for number, row in enumerate(rows) if row), 0)
     start = grid.find_heading(rows[: top + grid.HEAD_ROWS], options).skipped
     end = _end_of_table(rows, start)
@@ -127,14 +150,21 @@ def _sheet(book: CalamineWorkbook, name: str, options: FileOptions) -> _Sheet:
         table[: grid.HEAD_ROWS], options.model_copy(update={"skip_rows": 0})
     )
     labels = heading.labels or [""] * len(table[0] if table else ())
+    titles = list(filter(filled, rows[:start]))
     body = table[heading.first_row :]
+    repeated = body.count(labels) if filled(labels) > 1 else 0
+    page_titles = []
+    if repeated:
+        page_titles = [row for row in body if row and stacks.is_page_title(row, titles)]
+        dropped = {tuple(labels), *map(tuple, page_titles)}
+        body = [row for row in body if tuple(row) not in dropped]
     has_totals = footers.ends_in_totals([row for row in body if filled(row)])
-    titles = sum(bool(filled(row)) for row in rows[:start])
-    return _Sheet(
-        replace(heading, skipped=start, titles=titles, names=column_names(labels)),
+    return _Block(
+        replace(heading, skipped=start, titles=len(titles), names=column_names(labels)),
         body[:-1] if has_totals else body,
-        [*rows[:start], *rows[end:]],
+        [*titles, *page_titles, *rows[end:]],
         has_totals,
+        repeated,
     )
 
 
@@ -173,10 +203,10 @@ def _text(cell: Any) -> str:
     return cell.value if isinstance(cell, CellError) else str(cell)
 
 
-def _other_text(sheet: _Sheet) -> str:
-    rows = sheet.outside
-    if not sheet.is_table:
-        rows = [*rows, sheet.heading.labels or (), *sheet.body]
+def _other_text(block: _Block) -> str:
+    rows = block.outside
+    if not block.is_table:
+        rows = [*rows, block.heading.labels or (), *block.body]
     return "\n".join("\t".join(filter(None, row)) for row in rows if filled(row))
 
 
@@ -184,6 +214,6 @@ def _outside(file: File, options: FileOptions) -> Iterator[pa.RecordBatch]:
     content = file.content()
     book = _open(content)
     for number, name in enumerate(_sheet_names(book), 1):
-        if text := _other_text(_sheet(book, name, options)):
+        if text := "\n".join(filter(None, map(_other_text, _blocks(book, name, options)))):
             yield from text_rows([(f"sheet {number}", text)])
     yield from read_document(file.unpacked_name, content, cells=False)

@@ -13,6 +13,8 @@ from lxml import etree
 
 from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
+from leadline.sources.documents.markup import local
+from leadline.sources.files import limits
 from leadline.sources.files.documents import text_rows
 from leadline.sources.files.file import HEAD_BYTES, File
 from leadline.sources.files.formats.records import (
@@ -120,8 +122,17 @@ def _head(file: File) -> tuple[Element, bool]:
 def _finished(file: File, places: list[Tags]) -> Iterator[tuple[Tags, Element]]:
     """Each record, and each element outside them, as it ends. It is forgotten afterwards."""
     tags: Tags = ()
-    inside = 0
-    for event, element in _events(file.blocks()):
+    inside = held = 0
+
+    def blocks() -> Iterator[bytes]:
+        nonlocal held
+        for block in file.blocks():
+            if held > limits.MAX_RECORD_BYTES:
+                raise DatasetError(limits.RECORD_TOO_LARGE)
+            held += len(block)
+            yield block
+
+    for event, element in _events(blocks()):
         if event == "start":
             if inside or tags in places:
                 inside += 1
@@ -131,14 +142,14 @@ def _finished(file: File, places: list[Tags]) -> Iterator[tuple[Tags, Element]]:
             inside -= 1
         else:
             yield tags, element
-            tags = tags[:-1]
+            tags, held = tags[:-1], 0
             element.clear(keep_tail=True)
             while element.getprevious() is not None and element.getparent() is not None:
                 del element.getparent()[0]
 
 
 def _name(element: Element) -> str:
-    return str(element.tag).rpartition("}")[2]
+    return local(str(element.tag))
 
 
 def _children(element: Element) -> list[Element]:
@@ -147,7 +158,7 @@ def _children(element: Element) -> list[Element]:
 
 def _attributes(element: Element) -> dict[str, Any]:
     given = element.attrib.items()
-    return {k.rpartition("}")[2]: v or None for k, v in given if not k.startswith(_SCHEMA_INSTANCE)}
+    return {local(k): v or None for k, v in given if not k.startswith(_SCHEMA_INSTANCE)}
 
 
 def _own_text(element: Element) -> str:

@@ -1,0 +1,109 @@
+"""Input past a limit is refused, and no damage makes a reader fail in words that are not ours."""
+
+import gzip
+import json
+import random
+
+import fastavro
+import pyarrow as pa
+import pytest
+from deltalake import write_deltalake
+
+from leadline.model.errors import DatasetError
+from leadline.model.reading import ReadLog, ReadRequest
+from leadline.sources.files import file, limits
+from tests.support.files import write, write_parquet
+from tests.support.reading import crawl
+
+LONG = "x" * 200_000
+DEEP = limits.MAX_NESTING + 1
+
+
+def read_rows(path):
+    source, datasets = crawl(path)
+    for dataset in datasets:
+        for split in source.splits(dataset, ReadRequest()):
+            yield from source.read(split, ReadLog())
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "refusal"),
+    [
+        ("t.csv", "a,b\n" + "1,2\n" * 200 + f"1,{LONG}", "record is larger"),
+        ("t.jsonl", '{"a": 1}\n' * 9 + f'{{"a": "{LONG}"}}', "record is larger"),
+        ("t.json", f'[{{"a": "{LONG}"}}]', "record is larger"),
+        ("t.xml", '<a><r n="1"/><r>' + "<v>1</v>" * 25_000 + "</r></a>", "record is larger"),
+        ("t.json", '{"a":' * DEEP + "1" + "}" * DEEP, "deeper"),
+        ("t.json", "[" * 100_000, "deeper"),
+        ("t.xml", "<a>" * 80 + "1" + "</a>" * 80, "deeper"),
+        ("t.csv", "a," * 50 + "a\n", "columns"),
+        ("t.json", json.dumps([dict.fromkeys((f"k{n}" for n in range(51)), 1)]), "columns"),
+        ("t.csv.gz", gzip.compress(b"a,b\n" + b"1,2\n" * 500_000), "unpacks"),
+    ],
+    ids=lambda value: str(value)[:8],
+)
+def test_text_past_a_limit_is_refused(data, monkeypatch, name, content, refusal):
+    monkeypatch.setattr(file, "BLOCK_BYTES", 9999)
+    monkeypatch.setattr(limits, "MAX_RECORD_BYTES", 10_000)
+    monkeypatch.setattr(limits, "MAX_COLUMNS", 50)
+    monkeypatch.setattr(limits, "FREE_BYTES", 0)
+    monkeypatch.setattr(limits, "MAX_EXPANSION", 200)
+    with pytest.raises(DatasetError, match=refusal):
+        list(read_rows(write(data / name, content)))
+
+
+def test_a_schema_past_a_limit_is_refused(data, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_COLUMNS", 2)
+    monkeypatch.setattr(limits, "MAX_NESTING", 2)
+    with pytest.raises(DatasetError, match="columns"):
+        list(read_rows(write_parquet(data / "a.parquet", one=[1], too=[1], many=[1])))
+    with pytest.raises(DatasetError, match="deeper"):
+        list(read_rows(write_parquet(data / "b.parquet", deep=[[[[1]]]])))
+
+
+RECORDS = [{"id": n, "to": {"name": "secret"}, "tags": ["secret", None]} for n in range(3)]
+
+
+def save_avro(path):
+    to = {"type": "record", "name": "to", "fields": [{"name": "name", "type": "string"}]}
+    types = {"id": "long", "to": to, "tags": {"type": "array", "items": ["null", "string"]}}
+    fields = [{"name": name, "type": kind} for name, kind in types.items()]
+    with path.open("wb") as stream:
+        schema = {"type": "record", "name": "row", "fields": fields}
+        fastavro.writer(stream, schema, RECORDS, sync_marker=bytes(16))
+    return path
+
+
+def save_delta(folder):
+    write_deltalake(folder, pa.table({"id": [1], "day": ["secret"]}), partition_by=["day"])
+    return folder / "_delta_log" / f"{0:020}.json"
+
+
+SAMPLES = {
+    "array": lambda data: write(data / "t.json", json.dumps(RECORDS)),
+    "envelope": lambda data: write(data / "t.json", json.dumps({"by": "secret", "all": RECORDS})),
+    "lines": lambda data: write(data / "t.jsonl", "\n".join(map(json.dumps, RECORDS))),
+    "xml": lambda data: write(data / "t.xml", "<a>" + '<r id="1"><to>secret</to></r>' * 3 + "</a>"),
+    "stacked": lambda data: write(
+        data / "t.csv", 'id,name\n1,"secret"\n\nTitle\ncode,no\n="1",2\n'
+    ),
+    "framed": lambda data: write(data / "t.txt", "|id|name|\n|---|---|\n|1|secret|\n|2|x|\n"),
+    "avro": lambda data: save_avro(data / "t.avro"),
+    "delta": lambda data: save_delta(data / "t"),
+}
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_a_damaged_file_gives_rows_or_an_error_that_quotes_nothing(data, sample):
+    path, chance = SAMPLES[sample](data), random.Random(sample)
+    whole = path.read_bytes()
+    assert list(read_rows(data))
+    for _ in range(60):
+        at, length = chance.randrange(len(whole)), chance.choice([0, 1, 1, 4, len(whole)])
+        patch = chance.choice([b"", chance.randbytes(1), bytes([chance.choice(whole)])])
+        write(path, whole[:at] + patch + whole[at + length :])
+        try:
+            for batch in read_rows(data):
+                batch.validate(full=True)
+        except DatasetError as error:
+            assert "secret" not in str(error)

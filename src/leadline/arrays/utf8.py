@@ -8,17 +8,26 @@ from leadline.arrays.types import is_text
 
 
 def is_valid_text(array: pa.Array) -> bool:
-    if array.type in (pa.string(), pa.large_string()):
-        content = np.frombuffer(array.buffers()[2] or b"", np.uint8)
-        if content.max(initial=0) < 0x80:  # Many times quicker than checking each value.
-            return True
-    elif not (is_text(array.type) or array.type.num_fields or pa.types.is_dictionary(array.type)):
+    if pa.types.is_dictionary(array.type):
+        return is_valid_text(array.dictionary)
+    if _is_ascii(array) if is_text(array.type) else not array.type.num_fields:
         return True
     try:
         array.validate(full=True)
     except pa.ArrowInvalid:
         return False
     return True
+
+
+def _is_ascii(text: pa.Array) -> bool:
+    """Many times quicker than checking each value."""
+    _, places, *contents = text.buffers()
+    if text.type == pa.string_view() and len(text):
+        # A view is four words: the length, and then a short text itself.
+        views = np.frombuffer(places, np.uint32, 4 * len(text), 16 * text.offset).reshape(-1, 4)
+        if np.bitwise_or.reduce(views[views[:, 0] <= 12], axis=None) & 0x80808080:
+            return False
+    return all(np.frombuffer(each or b"", np.uint8).max(initial=0) < 0x80 for each in contents)
 
 
 def escape_invalid(array: pa.Array) -> tuple[pa.Array, int]:

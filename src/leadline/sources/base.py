@@ -111,6 +111,10 @@ class Source(ABC):
         """Whether reading a column again is so cheap that an engine need not hold the rows."""
         return False
 
+    def read_codes(self, dataset: Dataset, column: str) -> Iterator[pa.DictionaryArray] | None:
+        """A column that it rereads, where that is stored as numbers into a short list of texts."""
+        return None
+
     def cancel(self) -> None:  # noqa: B027
         """Stops the statements that other threads are running."""
 

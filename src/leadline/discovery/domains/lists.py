@@ -1,5 +1,6 @@
 """Reference lists, read from Faker when first needed."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -8,7 +9,7 @@ from typing import Any
 
 from leadline.model.imports import imported
 
-_ACCENTS = dict.fromkeys(range(0x300, 0x370))
+_ACCENTS = re.compile("[\u0300-\u036f]")
 _METALS = ("golden", "bronze", "copper", "platinum", "diamond", "steel")
 _MAIN_LOCALES = ("en", "de", "fr_FR", "es", "it_IT", "pt_PT", "nl_NL")
 
@@ -16,7 +17,7 @@ _MAIN_LOCALES = ("en", "de", "fr_FR", "es", "it_IT", "pt_PT", "nl_NL")
 def folded(text: str) -> str:
     """In lower case and without accents."""
     lower = text.casefold()
-    return lower if lower.isascii() else unicodedata.normalize("NFKD", lower).translate(_ACCENTS)
+    return lower if lower.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", lower))
 
 
 @cache
@@ -44,13 +45,22 @@ def common_words() -> frozenset[str]:
 
 
 def _person_names(kind: str) -> frozenset[str]:
+    names: set[Any] = set()
+    for attribute, listed in _person_lists():
+        if kind in attribute:
+            names.update(listed)
+    # Some lists pair each name with its reading.
+    spelt = [name if isinstance(name, str) else name[-1] for name in names]
+    return frozenset(folded("\n".join(spelt)).split("\n"))
+
+
+@cache
+def _person_lists() -> list[tuple[str, Iterable[Any]]]:
     locales = iter_modules(imported("faker.providers.person").__path__)
-    names: set[str] = set()
-    for locale in locales:
-        for attribute, listed in vars(_provider(f"person.{locale.name}")).items():
-            if kind in attribute and isinstance(listed, tuple | list | dict):
-                names.update(n if isinstance(n, str) else n[-1] for n in listed)
-    return frozenset(folded("\n".join(names)).split("\n"))
+    attributes = (
+        each for locale in locales for each in vars(_provider(f"person.{locale.name}")).items()
+    )
+    return [each for each in attributes if isinstance(each[1], tuple | list | dict)]
 
 
 def _provider(name: str) -> Any:

@@ -13,6 +13,8 @@ _OPTIONS = re2.Options()
 _OPTIONS.log_errors = False
 _SET_OPTIONS = re2.Options()
 _SET_OPTIONS.max_mem = 64 << 20
+_SEARCHED_TOGETHER = 24
+"""The states of a search multiply with its patterns, and RE2 builds each when it first meets it."""
 
 
 @lru_cache(maxsize=1024)
@@ -41,14 +43,18 @@ def escaped(text: str) -> str:
 
 
 class PatternSet:
-    """Tells in one pass which of many patterns a text matches."""
+    """Tells in a pass or a few which of many patterns a text matches."""
 
     def __init__(self, patterns: Iterable[str], *, anywhere: bool = False) -> None:
-        self._set = (re2.Set.SearchSet if anywhere else re2.Set.FullMatchSet)(_SET_OPTIONS)
-        for pattern in patterns:
-            self._set.Add(pattern)
-        self._set.Compile()
+        listed = list(patterns)
+        size = _SEARCHED_TOGETHER if anywhere else len(listed) or 1
+        kind = re2.Set.SearchSet if anywhere else re2.Set.FullMatchSet
+        self._sets = {start: kind(_SET_OPTIONS) for start in range(0, len(listed), size)}
+        for start, each in self._sets.items():
+            for pattern in listed[start : start + size]:
+                each.Add(pattern)
+            each.Compile()
 
     def matching(self, text: str | bytes | memoryview) -> list[int]:
         """The places of those patterns."""
-        return self._set.Match(text) or []
+        return [start + n for start, each in self._sets.items() for n in each.Match(text) or ()]

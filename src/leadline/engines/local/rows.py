@@ -54,6 +54,9 @@ class Read:
             return self._stream(replace(self._request, columns=tuple(columns)), ReadLog())
         return read_pieces(self._held(), columns)
 
+    def codes(self, column: str) -> Iterator[pa.DictionaryArray] | None:
+        return self._source.read_codes(self._dataset, column) if self._rereads else None
+
     def _held(self) -> list[Piece]:
         with self._lock:
             if self._pieces is None:
@@ -96,7 +99,8 @@ class LocalRows(Rows):
         executor = self._read.executor
 
         def count_and_visit(name: str) -> T:
-            arrays = (batch[0] for batch in self.batches([name]))
+            codes = None if name in self._plan else self._read.codes(name)
+            arrays = codes or (batch[0] for batch in self.batches([name]))
             return visit(LocalValues.count(executor, self.schema.field(name), arrays))
 
         threads = executor.threads if self.count >= _WORTH_THREADS else 1

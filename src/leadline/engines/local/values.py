@@ -12,7 +12,7 @@ from leadline.arrays.types import elements, is_list, plain
 from leadline.engines.base import Transform, Values
 from leadline.engines.comparable import from_comparable, to_comparable, value_type
 from leadline.engines.folds import Fold, Frequencies, SimpleFold
-from leadline.engines.local.counting import count
+from leadline.engines.local.counting import count, count_integers
 from leadline.engines.local.executor import Executor
 from leadline.engines.local.merging import Merger, Part
 from leadline.engines.local.store import gather
@@ -56,7 +56,7 @@ class LocalValues(Values):
             nonlocal rows, nulls
             for array in arrays:
                 rows, nulls = rows + len(array), nulls + array.null_count
-                yield pa.record_batch({"value": to_comparable(elements(array))})
+                yield _countable(elements(array))
 
         counts = executor.map(count, gather(comparable(), executor.chunk_bytes))
         kind = value_type(field.type)
@@ -102,6 +102,15 @@ class _Together(SimpleFold[Frequencies, list[Any]]):
 
     def merge(self, left: list[Any], right: list[Any]) -> list[Any]:
         return [fold.merge(*pair) for fold, *pair in zip(self.folds, left, right, strict=True)]
+
+
+def _countable(array: pa.Array) -> pa.RecordBatch:
+    if not pa.types.is_dictionary(array.type):
+        return pa.record_batch({"value": to_comparable(array)})
+    codes, counts = count_integers(array.indices.drop_null().cast(pa.int32()).to_numpy())
+    return pa.record_batch(
+        {"value": to_comparable(plain(array.dictionary).take(codes)), "n": counts}
+    )
 
 
 def _batches(share: Part | Frequencies, kind: pa.DataType) -> Iterator[Frequencies]:

@@ -70,6 +70,14 @@ class Member:
             places = (f"{self.path} {line}" for line in tally.lines)
             log.add(what, tally.count, *places, lost_rows=tally.lost_rows)
 
+    def is_coded(self, column: str) -> bool:
+        with self.reading():
+            return self.table.is_coded(column)
+
+    def read_codes(self, column: str) -> Iterator[pa.DictionaryArray]:
+        with self.reading():
+            yield from self.table.read_codes(column)
+
     def _column(self, batch: pa.RecordBatch, own: str | None, wanted: pa.Field) -> pa.Array:
         if own is not None and batch.schema.get_field_index(own) >= 0:
             return conform(batch[own], wanted.type)

@@ -73,6 +73,14 @@ class Table(ABC):
     def read(self, part: Any, columns: Sequence[str], log: ReadLog) -> Iterator[pa.RecordBatch]:
         """The caller picks, orders and casts the columns, and fills in those that a batch lacks."""
 
+    def is_coded(self, column: str) -> bool:
+        """Whether the column is text that is stored as numbers into a short list of values."""
+        return False
+
+    def read_codes(self, column: str) -> Iterator[pa.DictionaryArray]:
+        """All rows of a column that `is_coded`."""
+        raise NotImplementedError
+
     def count_rows(self) -> int | None:
         return None
 

@@ -7,11 +7,15 @@ from functools import lru_cache
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from leadline.arrays.types import is_text
 from leadline.model.reading import ReadLog
 from leadline.sources.files.file import File
 from leadline.sources.files.formats.nesting import Flattening
 from leadline.sources.files.options import FileOptions
 from leadline.sources.files.table import BATCH_ROWS, SPLIT_BYTES, Found, Table
+
+_CODED_BYTES = 2
+"""For each row. Text that is spelt out takes four for its length alone."""
 
 _flattening = lru_cache(16)(Flattening)
 
@@ -42,6 +46,23 @@ class ParquetTable(Table):
             for batch in parquet.iter_batches(BATCH_ROWS, part, wanted, use_threads=False):
                 own = batch if wanted else batch.select(positions)
                 yield self.flattening.apply(own, positions, log)
+
+    def is_coded(self, column: str) -> bool:
+        footer = _footer(self.file)
+        paths = [footer.schema.column(n).path for n in range(footer.num_columns)]
+        is_plain_text = any(each.name == column and is_text(each.type) for each in self.fields)
+        if not is_plain_text or "." in column or paths.count(column) != 1:
+            return False
+        place = paths.index(column)
+        chunks = (footer.row_group(n).column(place) for n in range(footer.num_row_groups))
+        return sum(chunk.total_uncompressed_size for chunk in chunks) < _CODED_BYTES * self.rows
+
+    def read_codes(self, column: str) -> Iterator[pa.DictionaryArray]:
+        positions = self.flattening.needed([column])
+        with self.file.open_native() as stream:
+            parquet = _open(stream, _footer(self.file), coded=[column])
+            for batch in parquet.iter_batches(BATCH_ROWS, columns=[column], use_threads=False):
+                yield self.flattening.apply(batch, positions, ReadLog())[0]
 
     def count_rows(self) -> int:
         return self.rows
@@ -84,8 +105,14 @@ def _footer(file: File) -> pq.FileMetaData:
         return _open(stream).metadata
 
 
-def _open(stream: object, footer: pq.FileMetaData | None = None) -> pq.ParquetFile:
+def _open(
+    stream: object, footer: pq.FileMetaData | None = None, coded: list[str] | None = None
+) -> pq.ParquetFile:
     # Spark's INT96 timestamps overflow nanoseconds, silently, in years such as 9999.
     return pq.ParquetFile(
-        stream, metadata=footer, coerce_int96_timestamp_unit="us", pre_buffer=False
+        stream,
+        metadata=footer,
+        coerce_int96_timestamp_unit="us",
+        pre_buffer=False,
+        read_dictionary=coded,
     )

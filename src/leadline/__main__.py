@@ -2,11 +2,14 @@
 
 import gc
 import os
+import sys
 
 
 def run() -> None:
     # Imports and findings make many objects and few cycles. Collecting costs a fifth of a rescan.
     gc.set_threshold(1_000_000)
+    # A thread that returns from Arrow or NumPy would wait 5 ms for one that runs Python.
+    sys.setswitchinterval(0.0002)
     # Arrow's own allocator is no quicker here, and reserves addresses that count against `ulimit`.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from leadline.cli.main import main

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 OptionsT = TypeVar("OptionsT", bound=Options)
 
-LARGE_ROWS = 1_000_000
+_LARGE_ROWS = 100_000
 
 DOCUMENT_SCHEMA = pa.schema(
     [("place", pa.large_string()), ("text", pa.large_string()), ("problem", pa.large_string())]
@@ -100,8 +100,8 @@ class Source(ABC):
         return None
 
     def is_large(self, dataset: Dataset) -> bool:
-        """Whether it takes seconds to read, as far as that shows at no cost."""
-        return (self.estimate_rows(dataset) or 0) > LARGE_ROWS
+        """Whether its rows cost more than Python's own work, as far as that shows at no cost."""
+        return (self.estimate_rows(dataset) or 0) > _LARGE_ROWS
 
     def fingerprint(self, dataset: Dataset) -> str | None:
         """Changes whenever the dataset's rows do. None where the source cannot promise that."""

@@ -11,13 +11,14 @@ from leadline.discovery.pipeline import caught
 from leadline.model.datasets import Dataset, DatasetKind
 from leadline.model.findings import READ, Author, Stage
 from leadline.settings.sampling import Sampling
-from leadline.sources.base import LARGE_ROWS
 from leadline.workspace.scanning import stamps, values
 from leadline.workspace.scanning.cases import Case, Outcome, not_scanned
 from leadline.workspace.scanning.lineup import Lineup
 from leadline.workspace.scanning.sampling import count_and_type, open_reading
 from leadline.workspace.scanning.stamps import LISTED, SAVE_VALUES, STALE
 from leadline.workspace.sessions.session import Session
+
+_ROWS_TO_FILL_THE_MACHINE = 1_000_000
 
 
 class Examiner:
@@ -82,7 +83,7 @@ class Examiner:
             reading = count_and_type(session, dataset)
         inspection = Inspection(case.report_on(dataset), reading, session.checkpoint)
         # Fetches overlap, but one large table fills the cores and the engine's memory by itself.
-        with self._large if reading.total > LARGE_ROWS else nullcontext():
+        with self._large if reading.total > _ROWS_TO_FILL_THE_MACHINE else nullcontext():
             inspection.run(steps, self._gate, case.options.save_values)
         if dataset.kind is DatasetKind.DOCUMENT or not self._lineup.connecting:
             session.held.release(dataset.id)

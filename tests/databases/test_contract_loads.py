@@ -10,6 +10,8 @@ from tests.databases.tables import ORDERS, PREFIX, START, Sql, configure, orders
 
 KEY = 'primary key ("id")'
 TYPED_BY_DISCOVERY = ("2024-01", "1234.", "infinity")
+HASHES_ROWS = ("sqlite", "duckdb", "mariadb", "jdbc", "hive", "snowflake")
+TELLS_TRANSACTIONS = ("postgresql",)
 
 
 @pytest.fixture
@@ -48,21 +50,25 @@ def test_a_full_load_lands_every_row(tables, load, options):
     assert typed(rows) == sorted(orders())
 
 
-def test_an_incremental_load_fetches_only_what_changed(tables, load):
+def test_an_incremental_load_fetches_only_what_changed(tables, load, kind):
     incremental = ("--mode", "incremental", "--key", "id", "--watermark", "updated_at")
     tables.create("loaded", ORDERS, orders(), KEY)
     load("loaded", *incremental)
     late = (5, 1, Decimal("9.99"), START - dt.timedelta(days=400))
     new = (201, None, Decimal("0.01"), START + dt.timedelta(days=1))
-    changed = [*(row for row in orders() if row[0] not in (5, 6)), late, new]
+    [silent] = ((7, 1, Decimal("7.77"), row[3]) for row in orders() if row[0] == 7)
+    changed = [*(row for row in orders() if row[0] not in (5, 6, 7)), late, new, silent]
     tables.drop("loaded")  # Not every database can update a row.
     tables.create("loaded", ORDERS, changed, KEY)
 
     summary, rows = load("loaded", *incremental)
 
-    assert (summary["mode"], summary["rows_read"]) == ("incremental", 2)
+    assert (summary["mode"], summary["rows_written"]) == ("incremental", 3)
     assert typed(rows) == sorted(changed)
-    assert load("loaded", *incremental)[0]["rows_read"] == 0
+    if kind in HASHES_ROWS:
+        assert summary["rows_read"] == 3
+    if kind in (*HASHES_ROWS, *TELLS_TRANSACTIONS):
+        assert load("loaded", *incremental)[0]["rows_read"] == 0
 
 
 def test_text_keys_that_differ_in_case_or_spaces_lose_no_row(tables, load):

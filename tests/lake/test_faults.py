@@ -40,7 +40,7 @@ def killed_after(steps, monkeypatch):
 
 
 class Shopkeeper:
-    """Changes a table at random. Each write gets a new watermark, often one in the past."""
+    """Changes a table at random. A write's watermark may lie in the past, or stay as it was."""
 
     def __init__(self, shop, seed):
         self.shop, self.random = shop, random.Random(seed)
@@ -60,7 +60,8 @@ class Shopkeeper:
 
     def update(self):
         value = f"{self.columns[-1]} = {self.random.randrange(99)}, region = {self._region()}"
-        return f"update orders set {value}, updated_at = {self._moment()} where {self._some()}"
+        mark = self.random.choice([self._moment(), "updated_at"])
+        return f"update orders set {value}, updated_at = {mark} where {self._some()}"
 
     def delete(self):
         return f"delete from orders where {self._some()}"
@@ -112,7 +113,7 @@ def test_the_lake_equals_the_source_after_every_finished_load(shop, seed, monkey
             shop.call("vacuum", "orders", timedelta())
 
 
-@pytest.mark.parametrize("steps", [2, 4, 6, 9])
+@pytest.mark.parametrize("steps", [4, 6, 8, 11])
 def test_a_purge_that_was_killed_is_finished_by_the_next_load(small_shop, steps, monkeypatch):
     small_shop.update(history=True)
     with killed_after(steps, monkeypatch):

@@ -19,14 +19,17 @@ CHANGES = {
     "a back-dated insert": ("insert into orders values (-5, 'east', 4, '2019-01-01 00:00');", 1),
     "no watermark yet": ("insert into orders values (6, null, 4, null);", 1),
     "still no watermark": ("update orders set total = 5 where id = 6;", 1),
+    "an update that leaves an old watermark": ("update orders set total = 12 where id = 1;", 1),
+    "and its undoing": ("update orders set total = 11 where id = 1;", 1),
     "a delete": ("delete from orders where id = 2;", 0),
     "a changed key": ("update orders set id = 70000 where id = 3;", 1),
     "a move": (f"update orders set region = 'west', updated_at = {NEXT_DAY} where id = 1;", 1),
     "swapped watermarks": (
-        f"""update orders set total = 0, updated_at =
+        f"""update orders set total = id / 3, updated_at =
             case id when 1 then cast(null as timestamp) else {NEXT_DAY} end where id in (1, 6);""",
         2,
     ),
+    "swapped values": ("update orders set total = 2 - total where id in (1, 6);", 2),
     "all gone": ("delete from orders;", 0),
     "back again": (f"insert into orders values (1, 'north', 1, {NEXT_DAY});", 1),
 }
@@ -61,16 +64,17 @@ def test_checksums_spare_the_ranges_that_did_not_change(server, monkeypatch):
     server.update()
     server.run("delete from orders where id = 9000;").update()
 
-    [], [(low, high)] = compared
+    [[(low, high)]] = compared
     assert low <= 9000 <= high < low + 1000
     server.assert_equal()
 
 
-def test_rows_that_another_program_removed_come_back(server):
+def test_what_another_program_changed_in_the_lake_is_mended(server):
     server.run(ORDERS).update()
     DeltaTable(server.folder()).delete("id = 2")
+    DeltaTable(server.folder()).update({"total": "0"}, predicate="id = 1")
 
-    assert server.update().rows_read == 1
+    assert server.update().rows_written == 2
     server.assert_equal()
 
 
@@ -93,7 +97,8 @@ def test_many_changes_are_fetched_by_range_and_stragglers_by_name(database):
 def test_a_composite_text_key_with_awkward_values(database):
     database.run("""
         create table t (a text, b text, v integer, modified timestamp, primary key (a, b));
-        insert into t values ('it''s', '\\', 1, null), ('a:1', '', 2, null), ('a', '1:', 3, null);
+        insert into t values
+            ('it''s', '\\', 1, null), ('a:1', '', 2, null), ('a', '1:', 3, '2024-01-01 00:00:00');
     """).update("t")
 
     result = database.run(f"update t set v = v + 10, modified = {NEXT_DAY} where v < 3;").update(
@@ -124,7 +129,7 @@ def test_watermarks_in_other_time_zones_compare_as_instants(server):
     server.update("t", lookback=0)
 
     assert server.loaded("updated_at", "t")[-1] == (datetime(2024, 1, 1, 3, 30, tzinfo=UTC),)
-    assert server.update("t").rows_read == 0
+    assert server.update("t").rows_written == 0
 
 
 def test_an_insert_column_stands_in_where_the_update_column_is_null(database):
@@ -214,7 +219,7 @@ def test_start_and_end_are_inclusive(database):
     database.update("t", watermark="batch", start=3, end=5)
     assert database.loaded("id", "t") == [(3,), (4,), (5,)]
     assert database.update("t", start=3, end=6).rows_read == 1
-    assert database.update("t").rows_read == 5
+    assert database.update("t").rows_written == 5
 
 
 def test_an_end_date_takes_in_its_whole_day(shop):
@@ -294,7 +299,7 @@ def test_a_new_column_is_filled_in_and_a_dropped_one_is_kept(shop):
 
     result = shop.update()
 
-    assert result.rows_read == 1
+    assert result.rows_written == 1
     assert shop.loaded("id, total, tax") == [(1, 10, 1), (2, 20, 2), (3, 30, 3), (4, None, 4)]
 
 

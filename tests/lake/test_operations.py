@@ -81,7 +81,7 @@ def test_compacting_and_vacuuming(small_shop):
     assert small_shop.call("compact", "orders") == 3
     assert small_shop.call("vacuum", "orders") == 0
     assert all(Path(file).exists() for file in DeltaTable(small_shop.folder(), 0).file_uris())
-    assert small_shop.call("vacuum", "orders", timedelta()) == 4
+    assert small_shop.call("vacuum", "orders", timedelta()) == 4 + 3  # Rows, and their digests.
 
     small_shop.assert_equal()
     assert note.exists()

@@ -20,7 +20,7 @@ def test_a_delta_table_in_an_object_store(shop):
     shop.update(history=True, partition_by="region")
     shop.run(f"update orders set region = 'é', updated_at = {NEXT_DAY} where id = 1;")
 
-    assert shop.update(columns={"total": "hash"}).rows_read == 1
+    assert shop.update(columns={"total": "hash"}).rows_written == 1
     shop.load(columns={"total": "keep"})
 
     folder = open_folder(shop.call("status", "orders").location)

@@ -1,7 +1,6 @@
 """The keys of records that were deleted from the lake, which incremental loads pass over."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import pyarrow as pa
 
@@ -9,12 +8,12 @@ from leadline.lake.rows import shaping
 from leadline.lake.rows.shape import Shape
 from leadline.lake.rows.stored import Stored
 from leadline.lake.rows.workshop import Workshop
-from leadline.lake.tables.state import OWN_FOLDER, Content, DataFile
+from leadline.lake.tables.state import Content, DataFile, in_own_folder
 
 
 def write_keys(workshop: Workshop, shape: Shape, keys: Iterable[pa.RecordBatch]) -> list[DataFile]:
-    files = replace(workshop, folder=workshop.folder / OWN_FOLDER).writer(shape)(keys)
-    return [DataFile(f"{OWN_FOLDER}/{file.path}", file.size, file.rows) for file in files]
+    files = workshop.aside.writer(shape)(keys)
+    return [in_own_folder(DataFile(file.path, file.size, file.rows)) for file in files]
 
 
 def deleted_keys(workshop: Workshop, content: Content | None, shape: Shape) -> Stored:

@@ -114,6 +114,8 @@ class LoadOptions(Options):
     """Take only changes up to this watermark, inclusive."""
     lookback: Annotated[NonNegativeInt | timedelta | None, BeforeValidator(_duration)] = None
     """Skip the comparison, and fetch from so far before the last watermark: `2h`, or batches."""
+    trust_watermark: bool = False
+    """Take a row to be unchanged if its watermark is, and spare the source the check of that."""
     append: bool = False
     """Add new and changed rows, and never replace or delete one."""
     query: str | None = None

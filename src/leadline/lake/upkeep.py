@@ -31,7 +31,7 @@ class Keeper:
         """`kept` is the list of a `Workshop.tidy` block."""
         _require_written(table, content)
         # Past this point a failure may have committed all the same, so the files must stay.
-        kept += (*content.files, *content.state.deleted)
+        kept += (*content.files, *content.state.own_files)
         try:
             committed = table.commit(content, operation)
         except ConflictError:
@@ -63,7 +63,7 @@ def vacuum(table: Table, keep: timedelta) -> int:
     found = [path for path, modified in data_files(table.staging) if modified <= cutoff]
     needed = {file.path for file in segments.waiting_files(table.staging)}
     if content := table.content:
-        needed |= {file.path for file in (*content.files, *content.state.deleted)}
+        needed |= {file.path for file in (*content.files, *content.state.own_files)}
     if isinstance(table, DeltaTable) and keep:
         needed |= table.removed_since(cutoff)
     unneeded = [path for path in found if path not in needed]

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
 import pyarrow as pa
 
-from leadline.model.datasets import Dataset
+from leadline.model.datasets import Column, Dataset
 from leadline.model.measures import Inclusion, Uniqueness
 from leadline.model.options import Options
 from leadline.model.reading import ReadLog, ReadRequest
@@ -128,11 +128,26 @@ class Source(ABC):
         self.close()
 
 
+@dataclass(frozen=True)
+class Transactions:
+    """What a table's rows tell of the transactions that wrote them."""
+
+    horizon: int
+    """Every transaction with a lower number had ended."""
+    epoch: str
+    """It changes when values may have changed with no row written, or horizons cease to compare."""
+    row_hash: str
+    """SQL for a hash of the transaction that wrote a row."""
+    written_since: Callable[[int], str]
+    """SQL that holds at least for the rows that were written since an earlier horizon."""
+
+
 class SqlSource(Source):
     """A source that filters, samples and proves in place."""
 
     dialect: str
     """SQLGlot's name for its dialect."""
+    enforces_keys = False
 
     @abstractmethod
     def table(self, dataset: Dataset) -> exp.Table:
@@ -155,6 +170,13 @@ class SqlSource(Source):
         self, child: Dataset, columns: Sequence[str], parent: Dataset, keys: Sequence[str]
     ) -> Inclusion:
         """On all rows, without violations, comparing as the database does."""
+
+    def row_hash(self, columns: Sequence[Column]) -> str | None:
+        """SQL for a 64-bit integer that changes with any value of these columns, if it has one."""
+        return None
+
+    def transactions(self, dataset: Dataset, snapshot: str | None = None) -> Transactions | None:
+        return None
 
 
 @contextmanager

@@ -53,7 +53,7 @@ class _Patch:
         near, names, wanted = self.patches, [*self.key, *self.columns], KeySet(keys)
         if pa.types.is_integer(keys[0].type) and not keys[0].null_count:
             span = tuple(pc.min_max(keys[0]).as_py().values())
-            near = near.only(f for f in near.files if merging.may_hold(f, self.key[0], [span]))
+            near = near.only(merging.in_spans(near.files, self.key, [span]))
         parts = [
             batch.filter(wanted.find([batch[name] for name in self.key]).is_valid())
             for batch in near.batches(names)

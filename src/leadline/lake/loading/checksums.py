@@ -1,71 +1,51 @@
-"""Range checksums of (key, watermark) pairs, which tell where a database's table has changed.
+"""Checksums of ranges of rows, which tell where a database's table has changed.
 
 The database computes them with a hash of its own, so the lake cannot. They are stored with the
 rows that they were taken from instead, and the next load compares new ones with those.
 """
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from hashlib import sha256
 from typing import Any
 
+import pyarrow as pa
 from pyarrow import types
 from sqlglot import exp
 
-from leadline.lake.loading.job import Job, MismatchError
-from leadline.lake.planning.plan import Trust
+from leadline.lake.loading.job import Job
 from leadline.lake.reading import sql
 from leadline.lake.tables.state import Checksums
-from leadline.model.errors import DatasetError
 
 Span = tuple[int, int]
 """The first and last value of the key's first column."""
+Spans = Sequence[Span] | None
+"""None stands for everywhere."""
 
 _RANGES = 512
 _MOST_RANGES = 8 * _RANGES
 _MOST_SPANS = 64
+_MODULUS = 2**32 - 5
+"""Sums of two billion such remainders fit in any database's integers."""
 
 
-def _listing(template: str, cast: str) -> Callable[[list[str]], str]:
-    return lambda columns: template.format(", ".join(cast.format(name) for name in columns))
-
-
-# No sum of them may be linear in a column, or two rows could swap their watermarks unseen.
-_ROW_HASHES = {
-    "postgres": _listing("hashint8extended(hash_record_extended(row({}), 0), 0)", "{}"),
-    "duckdb": _listing("hash(hash({}))", "{}"),
-    "snowflake": _listing("hash({})", "{}"),
-    "mysql": _listing(
-        "cast(conv(left(md5(concat_ws(',', {})), 15), 16, 10) as unsigned)", "quote({})"
-    ),
-    "databricks": _listing("cast(xxhash64(to_json(struct({}))) as decimal(38, 0))", "{}"),
-    "bigquery": _listing("cast(farm_fingerprint(to_json_string(struct({}))) as numeric)", "{}"),
-}
-
-
-def take(job: Job, stored: Checksums | None) -> Checksums | None:
-    """In the ranges of the stored ones, if those still serve. None where the source cannot."""
-    plan, extract = job.plan, job.extract
-    if not (plan.compares and plan.merges and plan.window.is_open and extract.is_sql):
-        return None
-    if extract.dialect not in _ROW_HASHES:
-        return None
-    names = [extract.origins[name] for name in (*plan.key, *plan.watermarks)]
-    hashed = _ROW_HASHES[extract.dialect]([sql.column(n).sql(extract.dialect) for n in names])
-    subject = sha256(repr((hashed, extract.query, _has_ranges(job))).encode()).hexdigest()[:16]
-    still_serve = stored and stored.subject == subject and len(stored.ranges) <= _MOST_RANGES
-    try:
-        width = stored.width if stored and still_serve else _width(job)
-        found = _query(job, hashed, width)
-    except DatasetError:  # An older server, or a type that it cannot hash.
-        return None
+def take(job: Job, row_hash: str, stored: Checksums | None) -> Checksums | None:
+    """In the ranges of the stored ones, if those still serve. None if the key fits no ranges."""
+    asked = (row_hash, job.extract.query, job.plan.key, job.plan.source_types, _has_ranges(job))
+    subject = sha256(repr(asked).encode()).hexdigest()[:16]
+    width = stored.width if stored and stored.subject == subject else _width(job)
+    found = [row for row in _query(job, row_hash, width) if row[1]]
     if len(found) > _MOST_RANGES or any(start is None for start, *_ in found):
         return None
-    ranges = ((int(start), int(rows), _digest(total)) for start, rows, total in found if rows)
+    # The sum of a few rows would let their masked values be guessed.
+    sums = job.plan.masker(pa.array([str(int(total)) for *_, total in found], pa.string()))
+    ranges = (
+        (int(start), int(rows), mask[:16])
+        for (start, rows, _), mask in zip(found, sums.to_pylist(), strict=True)
+    )
     return Checksums(subject, width, tuple(sorted(ranges)))
 
 
-def changed_spans(stored: Checksums | None, now: Checksums | None) -> list[Span] | None:
-    """None if anything may have changed."""
+def changed_spans(stored: Checksums | None, now: Checksums | None) -> Spans:
     if not stored or not now or (stored.subject, stored.width) != (now.subject, now.width):
         return None
     starts = sorted({start for start, *_ in set(stored.ranges) ^ set(now.ranges)})
@@ -83,15 +63,17 @@ def total(checksums: Checksums) -> int:
     return sum(rows for _, rows, _ in checksums.ranges)
 
 
-def confirmed(job: Job, taken: Checksums | None, rows: int) -> Checksums | None:
-    """The checksums, if they surely describe the rows that the table will hold."""
-    if taken is None or total(taken) == rows:
-        return taken
-    if not job.extract.snapshot:
+def within(job: Job, spans: Spans) -> sql.Condition:
+    """For the source."""
+    if spans is None:
         return None
-    if job.plan.trust is Trust.ENFORCED and not job.deleted.files:
-        raise MismatchError(total(taken), rows)
-    return taken
+    first = job.extract.operand(job.plan.key[0])
+    return sql.any_of([first.value.between(*map(first.literal, span)) for span in spans])
+
+
+def within_stored(spans: Spans) -> str:
+    """For a query on the lake's files."""
+    return " or ".join(f"k0 between {low} and {high}" for low, high in spans or ()) or "true"
 
 
 def _has_ranges(job: Job) -> bool:
@@ -111,18 +93,14 @@ def _width(job: Job) -> int:
     return max((int(high or 0) - int(low or 0)) // _RANGES, 256)
 
 
-def _query(job: Job, hashed: str, width: int) -> list[Any]:
-    figures = (exp.Count(this=exp.Star()), exp.Sum(this=exp.Var(this=hashed)))
+def _query(job: Job, row_hash: str, width: int) -> list[Any]:
+    figures = (exp.Count(this=exp.Star()), exp.Sum(this=exp.Var(this=row_hash) % _MODULUS))
     if not width:
         return job.extract.fetch(job.extract.select(exp.convert(0), *figures))
     first = job.extract.operand(job.plan.key[0])
     start = first.value - first.value % width
     query = job.extract.select(start, *figures).group_by(start).limit(_MOST_RANGES + 1)
     return job.extract.fetch(query)
-
-
-def _digest(checksum: Any) -> str:
-    return f"{int(checksum) % 2**64:x}"
 
 
 def _joined(spans: list[Span], gap: int) -> list[Span]:

@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-import pyarrow.compute as pc
-
-from leadline.lake.loading import checksums, merging, ties
+from leadline.lake.loading import baselines, full, merging
 from leadline.lake.loading.backfill import backfill
+from leadline.lake.loading.baselines import Check
 from leadline.lake.loading.comparing import Differences, compare
 from leadline.lake.loading.job import Job, MismatchError, Outcome
 from leadline.lake.loading.retrieving import Retrieval
 from leadline.lake.reading.fetching import Harvest
 from leadline.lake.rows import shaping
 from leadline.lake.rows.stored import RowSet, Stored, size_of, union
-from leadline.lake.tables.state import Content, DataFile, Mark, TableState
+from leadline.lake.tables.state import Content, DataFile, Mark
 
 
 def load_changes(job: Job, content: Content) -> Outcome:
@@ -24,30 +23,48 @@ def load_changes(job: Job, content: Content) -> Outcome:
         files = merging.latest_only(job, files, job.own_shape)
     if not job.plan.compares:
         return _merged(job, files, _fetch_recent(job, state.high_watermark), {}, all_differ=False)
-    outcome = _compared(job, files, replace(state, checksums=None) if was_backfilled else state)
+    check = baselines.check(job, state)
+    if not check.is_conclusive:
+        return _reread(job, files, check)
+    if check.spans == []:
+        return Outcome(files, 0, 0, baseline=check.baseline)
+    outcome = _compared(job, files, check, state.high_watermark)
     outcome.follows_watermarks &= not was_backfilled
     return outcome
 
 
-def _compared(job: Job, files: Sequence[DataFile], state: TableState) -> Outcome:
-    sums, high = checksums.take(job, state.checksums), state.high_watermark
-    differences = compare(job, files, checksums.changed_spans(state.checksums, sums))
-    tied = ties.probe(job, high, pc.max(differences.marks).as_py())
-    retied = tied.fetch_changed(job, state.ties)
-    if rereads := ties.have_files_changed(job, tied, state.ties):
-        harvest, missing = job.fetch(job.extract.splits(job.plan.columns)), 0
-    else:
-        harvest, missing = Retrieval(job, differences, files, high).run()
-    all_differ = job.plan.merges and job.plan.window.is_open and not rereads
-    outcome = _merged(job, files, harvest.absorb([retied]), differences.gone, all_differ)
-    outcome.follows_watermarks = all_differ and not retied.rows_read
-    outcome.ties = tied.digests
+def _compared(job: Job, files: Sequence[DataFile], check: Check, high: Mark | None) -> Outcome:
+    differences = compare(job, files, check.spans, check.suspects)
+    harvest, missing = Retrieval(job, differences, files, high).run()
+    outcome = _merged(job, files, harvest, differences.gone, differences.all_differ)
+    outcome.follows_watermarks, baseline = differences.all_differ, check.baseline
     if missing:
         job.notes.append("Rows left the source while it was read. The next load finds that.")
+        baseline = baseline and replace(baseline, checksums=None)
     else:
         _reconcile(files, differences, outcome)
-        outcome.checksums = checksums.confirmed(job, sums, outcome.rows)
+    outcome.baseline = baselines.confirmed(job, baseline, outcome.rows, bool(job.extract.snapshot))
     return outcome
+
+
+def _reread(job: Job, files: Sequence[DataFile], check: Check) -> Outcome:
+    """Reads every row, and writes those that differ."""
+    if job.extract.is_sql and check.baseline:
+        job.notes.append("Nothing told which rows had changed, so all were read and compared.")
+    elif job.extract.is_sql:
+        job.notes.append(
+            "The database cannot tell which rows changed, so all were read and compared. If "
+            "every update moves the watermark, `load.trust_watermark` spares that."
+        )
+    whole = full.read_all(job, check)
+    held, read = job.stored(files), job.stored(whole.files)
+    gone = merging.lacking_keys(job.workshop, held, read, job.plan.key)
+    outcome = _with_rows(job, files, _unlike(job, files, whole.files), gone)
+    if outcome.rows != whole.rows:
+        raise MismatchError(whole.rows, outcome.rows)
+    return replace(
+        outcome, rows_read=whole.rows_read, highest=whole.highest, baseline=whole.baseline
+    )
 
 
 def _synchronised(job: Job, content: Content) -> tuple[list[DataFile], bool]:
@@ -73,14 +90,20 @@ def _synchronised(job: Job, content: Content) -> tuple[list[DataFile], bool]:
 def _merged(
     job: Job, files: Sequence[DataFile], harvest: Harvest, gone: RowSet, all_differ: bool
 ) -> Outcome:
-    plan, shop = job.plan, job.workshop
     new = merging.admitted(job, harvest.files)
-    if not all_differ:
-        new = shop.without(job.stored(new), merging.already_held(job, files, new), job.own_shape)
-    replaced = merging.replaced(job, files, new) if plan.merges else {}
-    kept = shop.without(job.stored(files), union(gone, replaced), job.own_shape)
-    written = sum(file.rows for file in new)
-    return Outcome(kept + new, harvest.rows_read, written, size_of(gone), harvest.highest)
+    outcome = _with_rows(job, files, new if all_differ else _unlike(job, files, new), gone)
+    return replace(outcome, rows_read=harvest.rows_read, highest=harvest.highest)
+
+
+def _unlike(job: Job, files: Sequence[DataFile], new: list[DataFile]) -> list[DataFile]:
+    held = merging.already_held(job, files, new)
+    return job.workshop.without(job.stored(new), held, job.own_shape)
+
+
+def _with_rows(job: Job, files: Sequence[DataFile], new: list[DataFile], gone: RowSet) -> Outcome:
+    replaced = merging.replaced(job, files, new) if job.plan.merges else {}
+    kept = job.workshop.without(job.stored(files), union(gone, replaced), job.own_shape)
+    return Outcome(kept + new, 0, sum(file.rows for file in new), size_of(gone))
 
 
 def _reconcile(before: Sequence[DataFile], differences: Differences, outcome: Outcome) -> None:

@@ -10,7 +10,7 @@ from leadline.lake.reading.marks import Window
 from leadline.lake.rows.shape import Shape
 from leadline.lake.rows.stored import Stored
 from leadline.lake.rows.workshop import Workshop
-from leadline.lake.tables.state import Checksums, DataFile
+from leadline.lake.tables.state import Baseline, DataFile
 from leadline.model.loads import LakeError, Segment
 from leadline.model.reading import ReadLog
 from leadline.sources.base import Split
@@ -37,8 +37,7 @@ class Outcome:
     rows_written: int
     rows_deleted: int = 0
     highest: int | None = None
-    checksums: Checksums | None = None
-    ties: tuple[str, ...] = ()
+    baseline: Baseline | None = None
     segments: tuple[Segment, ...] = ()
     is_complete: bool = True
     follows_watermarks: bool = False

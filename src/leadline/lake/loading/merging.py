@@ -1,11 +1,12 @@
 """Finds the rows that give way: to a later version, to a deletion, or to the same row."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow.compute as pc
 
+from leadline.lake.loading.checksums import Spans
 from leadline.lake.loading.job import Job
 from leadline.lake.options import LoadOptions
 from leadline.lake.planning.plan import Trust
@@ -91,25 +92,37 @@ def already_held(job: Job, old: Files, new: Files) -> RowSet:
 
 
 def having_keys(workshop: Workshop, rows: Stored, keys: Stored, key: Sequence[str]) -> RowSet:
-    if not rows.files or not keys.files:
+    return _joined(workshop, rows, "semi", keys, key) if keys.files else {}
+
+
+def lacking_keys(workshop: Workshop, rows: Stored, keys: Stored, key: Sequence[str]) -> RowSet:
+    return _joined(workshop, rows, "anti", keys, key)
+
+
+def _joined(workshop: Workshop, rows: Stored, how: str, keys: Stored, key: Sequence[str]) -> RowSet:
+    if not rows.files:
         return {}
-    query = f"select t.v0 from t semi join k on {same_keys(len(key), 't', 'k')}"
+    query = f"select t.v0 from t {how} join k on {same_keys(len(key), 't', 'k')}"
     tables = {"t": workshop.side(rows, key), "k": workshop.side(keys, key)}
     return rows.rows_at(workshop.engine.query(query, tables)["v0"])
 
 
-def may_hold(file: DataFile, column: str, spans: Iterable[tuple[int, int]]) -> bool:
-    if column not in file.ranges or file.nulls.get(column, 1):
-        return True
-    first, last = file.ranges[column]
-    return any(low <= last and first <= high for low, high in spans)
+def in_spans(files: Files, key: Sequence[str], spans: Spans) -> Files:
+    """Those that may hold a row whose key begins within the spans."""
+
+    def may_hold(file: DataFile) -> bool:
+        if spans is None or key[0] not in file.ranges or file.nulls.get(key[0], 1):
+            return True
+        first, last = file.ranges[key[0]]
+        return any(low <= last and first <= high for low, high in spans)
+
+    return list(filter(may_hold, files))
 
 
 def _near(old: Files, new: Files, key: Sequence[str]) -> Files:
     if not key or any(key[0] not in file.ranges for file in new):
         return old
-    spans = [file.ranges[key[0]] for file in new]
-    return [file for file in old if may_hold(file, key[0], spans)]
+    return in_spans(old, key, [file.ranges[key[0]] for file in new])
 
 
 def by_buckets(

@@ -1,6 +1,7 @@
 """A full load in segments. Each is recorded when done, and the table changes when all are."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
@@ -8,7 +9,7 @@ import pyarrow as pa
 from sqlglot import exp
 
 from leadline.arrays.types import is_text
-from leadline.lake.loading import full
+from leadline.lake.loading import baselines, full
 from leadline.lake.loading.job import Job, MismatchError, Outcome
 from leadline.lake.planning.plan import Plan
 from leadline.lake.reading import sql
@@ -19,7 +20,15 @@ from leadline.lake.rows.shape import Shape
 from leadline.lake.rows.storable import UnfitError
 from leadline.lake.rows.workshop import Workshop
 from leadline.lake.tables.folders import Folder
-from leadline.lake.tables.state import FORMAT_VERSION, OWN_FOLDER, DataFile, Layout, decode, encode
+from leadline.lake.tables.state import (
+    FORMAT_VERSION,
+    OWN_FOLDER,
+    Baseline,
+    DataFile,
+    Layout,
+    decode,
+    encode,
+)
 from leadline.model.errors import LeadlineError, SettingsError
 from leadline.model.loads import Segment, SegmentStatus
 
@@ -42,6 +51,8 @@ class Progress:
     layout: Layout
     values: tuple[str, ...]
     parts: tuple[Part, ...]
+    baseline: Baseline | None = None
+    """From before the first segment was read."""
     is_committed: bool = False
     version: int = FORMAT_VERSION
 
@@ -62,7 +73,9 @@ def read_progress(folder: Folder) -> Progress | None:
 def waiting_files(folder: Folder) -> list[DataFile]:
     """Those of finished segments whose load has yet to commit."""
     progress = read_progress(folder)
-    return progress.files if progress and not progress.is_committed else []
+    if not progress or progress.is_committed:
+        return []
+    return [*progress.files, *(progress.baseline.files if progress.baseline else ())]
 
 
 def note_commit(folder: Folder, was_segmented: bool) -> None:
@@ -88,12 +101,13 @@ def list_segments(job: Job, chosen: Collection[int] = ()) -> Progress:
     folder, shape = job.workshop.folder, job.shape
     now = Progress(_subject(job.plan), bytes(shape.columns.serialize()), shape.layout, (), ())
     found, content = read_progress(folder), job.plan.table.content
-    if found and replace(found, values=(), parts=(), is_committed=False) == now:
+    if found and replace(found, values=(), parts=(), baseline=None, is_committed=False) == now:
         live = {file.path for file in content.files} if content else set()
         is_live = bool(live) and live == {file.path for file in found.files}
         if (chosen and is_live) or not (found.is_committed or is_live):
             parts = (_if_intact(part, folder) for part in found.parts)
-            return replace(found, parts=tuple(parts), is_committed=False)
+            baseline = None if is_live else found.baseline
+            return replace(found, parts=tuple(parts), baseline=baseline, is_committed=False)
     values = _values(job)
     labels = (label for label, _ in _conditions(job, values))
     parts = (Part(Segment(number, label)) for number, label in enumerate(labels, 1))
@@ -104,6 +118,8 @@ def load_segments(job: Job, chosen: Collection[int]) -> Outcome:
     progress = list_segments(job, chosen)
     if unknown := set(chosen) - {segment.number for segment in progress.segments}:
         raise SettingsError(f"There is no segment {min(unknown)}. List them with --dry-run.")
+    if not progress.files:
+        progress = replace(progress, baseline=_baseline(job))
     parts, rows_read, fresh = list(progress.parts), 0, 0
     for place, (_, condition) in enumerate(_conditions(job, progress.values)):
         segment = parts[place].segment
@@ -118,15 +134,30 @@ def load_segments(job: Job, chosen: Collection[int]) -> Outcome:
     harvest.rows_read = rows_read
     at_once = fresh == len(parts) and job.extract.snapshot is not None
     _reconcile(job, harvest.rows, at_once)
-    return replace(full.finish(job, harvest, None, at_once), segments=progress.segments)
+    outcome = full.finish(job, harvest, at_once)
+    baseline = baselines.confirmed(job, progress.baseline, outcome.rows, at_once)
+    return replace(outcome, segments=progress.segments, baseline=baseline)
+
+
+def _baseline(job: Job) -> Baseline | None:
+    with _run_of_its_own(job) as (own, kept):
+        baseline = baselines.check(own).baseline
+        kept += baseline.files if baseline else ()
+    return baseline
+
+
+@contextmanager
+def _run_of_its_own(job: Job) -> Iterator[tuple[Job, list[DataFile]]]:
+    """So that its files outlast a failure of the rest."""
+    workshop = Workshop(job.workshop.engine, job.workshop.folder, job.workshop.writers)
+    with workshop.tidy() as kept:
+        yield replace(job, workshop=workshop), kept
 
 
 def _load(job: Job, segment: Segment, condition: sql.Condition) -> Part:
-    # A run of its own, so that its files outlast a failure of the rest.
-    workshop = Workshop(job.workshop.engine, job.workshop.folder, job.workshop.writers)
     try:
-        with workshop.tidy() as kept:
-            harvest = full.read_counted(replace(job, workshop=workshop), condition)
+        with _run_of_its_own(job) as (own, kept):
+            harvest = full.read_counted(own, condition)
             kept += harvest.files
     except UnfitError:
         raise
@@ -153,9 +184,10 @@ def _if_intact(part: Part, folder: Folder) -> Part:
 
 
 def _subject(plan: Plan) -> str:
-    by = plan.options.segment_by
-    settled = (plan.origin, plan.source_types, plan.policy, plan.window, plan.shape.layout)
-    return sha256(encode((*settled, repr(by), str(plan.shape.columns.types)))).hexdigest()
+    read = (plan.origin, plan.source_types, plan.window, repr(plan.options.segment_by))
+    written = (plan.policy, plan.shape.layout, str(plan.shape.columns.types))
+    baseline = (plan.mode, plan.key, plan.options.trust_watermark)
+    return sha256(encode((read, written, baseline))).hexdigest()
 
 
 def _operand(job: Job) -> sql.Operand:

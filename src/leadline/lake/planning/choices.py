@@ -15,7 +15,6 @@ from leadline.model.reports import Report
 from leadline.sources.base import Source, SqlSource
 
 Columns = tuple[str, ...]
-_ENFORCES_KEYS = ("postgres", "mysql", "duckdb", "tsql", "oracle")
 
 
 class Choices:
@@ -38,7 +37,7 @@ class Choices:
         if self._options.query and self._options.mode is Mode.INCREMENTAL:
             return key, Trust.GIVEN  # It may return a row once for each change.
         is_declared = set(key) == set(self._report.dataset.primary_key)
-        if is_declared and isinstance(source, SqlSource) and source.dialect in _ENFORCES_KEYS:
+        if is_declared and isinstance(source, SqlSource) and source.enforces_keys:
             return key, Trust.ENFORCED
         return key, Trust.GIVEN if given else Trust.FOUND
 

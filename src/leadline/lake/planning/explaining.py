@@ -36,8 +36,10 @@ def _reading(plan: Plan) -> Iterator[str]:
 def _finding_changes(plan: Plan) -> Iterator[str]:
     if not plan.compares:
         yield "Only the lookback is fetched, so deletes and earlier commits go unseen."
+    elif plan.mirrors and not plan.options.trust_watermark:
+        yield "Rows that changed are merged, whether their watermarks moved or not."
     elif plan.merges:
-        yield "Keys and watermarks are compared with the lake's, and what differs is merged."
+        yield "Keys and watermarks are compared, so an update that moves no watermark goes unseen."
     else:
         yield "Watermarks are compared with the lake's, and the rows that it lacks are appended."
 

@@ -63,6 +63,11 @@ class Plan:
         return self.mode is Mode.INCREMENTAL and self.options.lookback is None
 
     @property
+    def mirrors(self) -> bool:
+        """Whether an incremental load looks at all of the source, and follows its deletes."""
+        return self.compares and self.merges and self.window.is_open
+
+    @property
     def columns(self) -> list[str]:
         """Those that are read."""
         dropped = self.policy.treated(Treatment.DROP)

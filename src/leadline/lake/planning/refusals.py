@@ -9,7 +9,7 @@ from leadline.model.datasets import Dataset
 from leadline.model.errors import SettingsError
 from leadline.model.loads import LakeError, Mode, TableFormat, Treatment
 
-_INCREMENTAL_ONLY = ("append", "start", "end", "lookback", "query", "audit")
+_INCREMENTAL_ONLY = ("append", "start", "end", "lookback", "trust_watermark", "query", "audit")
 
 
 def check_target(path: str, table: Table, origin: str, options: LoadOptions) -> None:

@@ -69,10 +69,10 @@ class Extract:
 
     @property
     def dialect(self) -> str:
-        return self._database.dialect
+        return self.database.dialect
 
     @property
-    def _database(self) -> SqlSource:
+    def database(self) -> SqlSource:
         assert isinstance(self.source, SqlSource)
         return self.source
 
@@ -82,7 +82,7 @@ class Extract:
         if not self.is_sql:
             yield self
             return
-        with self._database.snapshot() as snapshot:
+        with self.database.snapshot() as snapshot:
             yield replace(self, snapshot=snapshot)
 
     def exactly(self, columns: pa.Schema) -> "Extract":
@@ -108,11 +108,11 @@ class Extract:
         return int(self.fetch(self.select(exp.Count(this=exp.Star())).where(where))[0][0])
 
     def select(self, *expressions: Any) -> exp.Select:
-        rows = sql.verbatim(self.query, "q") if self.query else self._database.table(self.dataset)
+        rows = sql.verbatim(self.query, "q") if self.query else self.database.table(self.dataset)
         return exp.select(*expressions).from_(rows)
 
     def fetch(self, query: Any) -> list[Any]:
-        return self._database.fetch(query, self.snapshot)
+        return self.database.fetch(query, self.snapshot)
 
     def operand(self, name: str) -> sql.Operand:
         """Text that discovery typed compares as text, but for SQLite's times and real numerics."""

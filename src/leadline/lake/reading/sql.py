@@ -35,6 +35,12 @@ def verbatim(sql: str, alias: str) -> exp.Table:
     return exp.Table(this=text, alias=exp.TableAlias(this=exp.to_identifier(alias)))
 
 
+def both(first: Condition, second: Condition) -> Condition:
+    if first is None or second is None:
+        return second if first is None else first
+    return exp.and_(first, second)
+
+
 def any_of(conditions: Sequence[Condition]) -> Condition:
     """A balanced tree, for parsers limit the depth of an expression."""
     if len(conditions) <= 1:

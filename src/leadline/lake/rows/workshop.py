@@ -4,7 +4,7 @@ import secrets
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 
@@ -15,7 +15,7 @@ from leadline.lake.rows.shape import Shape
 from leadline.lake.rows.stored import DATASET, PLACE, Piece, Pieces, RowSet, Stored
 from leadline.lake.rows.writer import FILE_ROWS, Writer
 from leadline.lake.tables.folders import Folder
-from leadline.lake.tables.state import DataFile
+from leadline.lake.tables.state import OWN_FOLDER, DataFile
 from leadline.lake.tables.table import remove_written
 from leadline.model.loads import LakeError
 from leadline.model.reading import ReadLog, ReadRequest
@@ -35,6 +35,11 @@ class Workshop:
     """Where new files go."""
     writers: int | None = None
     run: str = field(default_factory=_new_run)
+
+    @property
+    def aside(self) -> "Workshop":
+        """For the files that are no table data."""
+        return replace(self, folder=self.folder / OWN_FOLDER)
 
     def writer(self, shape: Shape) -> Writer:
         return Writer(self.folder, shape, self.run)

@@ -116,7 +116,7 @@ class DeltaTable(Table):
         }
         state = decode(self._properties[_STATE], TableState)
         if self._properties.get(_WRITTEN_AS) != str(self._version):
-            state = replace(state, checksums=None, ties=())  # Another program may have written.
+            state = replace(state, baseline=None)  # Another program may have written.
         files = map(_data_file, pa.table(table.get_add_actions()).to_pylist())
         schema = pa.schema(table.schema().to_arrow())
         self.content = Content(state, schema, tuple(sorted(files, key=lambda file: file.path)))

@@ -1,6 +1,6 @@
 """What Leadline records about a table. It commits with the data, and is a stored format."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import TypeVar
 
@@ -80,14 +80,31 @@ class Policy:
 
 @dataclass(frozen=True)
 class Checksums:
-    """The source's own checksums of (key, watermark) pairs, as the lake holds those pairs."""
+    """The source's own checksums of ranges of its rows."""
 
     subject: str
     """A digest of the query that gave them."""
     width: int
     """How many values of the key's first column a range spans. With 0, there is one range."""
     ranges: tuple[tuple[int, int, str], ...]
-    """Each range's end that is nearest to zero, its rows, and their checksum."""
+    """Each range's end that is nearest to zero, its rows, and a mask of their checksum."""
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """How the source stood when the table was made equal to it."""
+
+    subject: str
+    """A digest of what must stay the same for the rest to tell which rows have changed."""
+    checksums: Checksums | None = None
+    horizon: int | None = None
+    """The table has all that transactions with lower numbers wrote."""
+    digests: tuple[DataFile, ...] | None = None
+    """Files with each row's key and the source's hash of it, by their paths in the own folder."""
+
+    @property
+    def files(self) -> list[DataFile]:
+        return [in_own_folder(file) for file in self.digests or ()]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,9 +126,7 @@ class TableState:
     key_is_unique: bool = False
     watermarks: tuple[str, ...] = ()
     high_watermark: Mark | None = None
-    checksums: Checksums | None = None
-    ties: tuple[str, ...] = ()
-    """Keyed digests of the rows whose watermark is the highest, or null."""
+    baseline: Baseline | None = None
     deleted: tuple[DataFile, ...] = ()
     """Files in the own folder, with the keys that incremental loads must not bring back."""
     history: bool = False
@@ -120,6 +135,10 @@ class TableState:
     """When the rows last changed. A history with the same time is up to date."""
     purge_due: bool = False
     """Old versions may still hold values that are now masked."""
+
+    @property
+    def own_files(self) -> list[DataFile]:
+        return [*self.deleted, *(self.baseline.files if self.baseline else ())]
 
 
 @dataclass(frozen=True)
@@ -144,6 +163,10 @@ class Content:
 @dataclass(frozen=True)
 class _Versioned:
     version: int = FORMAT_VERSION
+
+
+def in_own_folder(file: DataFile) -> DataFile:
+    return replace(file, path=f"{OWN_FOLDER}/{file.path}")
 
 
 def encode(record: object) -> bytes:

@@ -15,7 +15,7 @@ from sqlalchemy.engine import URL
 
 from leadline.model.datasets import Column, Dataset
 from leadline.secrets.references import resolve
-from leadline.sources.base import Address, CrawlScope
+from leadline.sources.base import Address, CrawlScope, Transactions
 from leadline.sources.databases import failures, urls
 from leadline.sources.databases import readings as r
 from leadline.sources.databases.listing import Listing
@@ -76,6 +76,7 @@ class Dialect:
     """SQL for a row that changes whenever the table does. No row means no promise."""
     causes: Mapping[str, str] = {}
     """By error code, where that is no SQLSTATE."""
+    enforces_keys = False
     shares_snapshots = False
     """Other connections can join a snapshot."""
     lends_snapshots = False
@@ -221,6 +222,11 @@ class Dialect:
         rows = connections.fetch(self.about(self.state, dataset)) if self.state else []
         return sha256(repr(rows).encode()).hexdigest() if rows else None
 
+    def transactions(
+        self, connections: Connections, dataset: Dataset, snapshot: str | None
+    ) -> Transactions | None:
+        return None
+
     # Its SQL
 
     def quote(self, name: str) -> str:
@@ -247,6 +253,10 @@ class Dialect:
     def comparable(self, ours: Column, theirs: Column) -> bool:
         """Whether two columns can be compared without a cast to text."""
         return ours.type is theirs.type or (ours.type.is_number and theirs.type.is_number)
+
+    def row_hash(self, values: Mapping[str, Column]) -> str | None:
+        """Of columns, by the SQL that reads them. No digit, capital or null may go unseen."""
+        return None
 
     def limited(self, select: str, rows: int) -> str:
         return f"{select} limit {rows}"

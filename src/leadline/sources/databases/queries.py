@@ -13,7 +13,7 @@ def select(
     dialect: Dialect, dataset: Dataset, columns: Sequence[Column], request: ReadRequest
 ) -> str:
     # With its own name, a column that is cast would be sorted as cast.
-    values = ", ".join(f"{_value(dialect, c)} as leadline_{n}" for n, c in enumerate(columns))
+    values = ", ".join(f"{value(dialect, c)} as leadline_{n}" for n, c in enumerate(columns))
     query = request.query and request.query.rstrip("; \t\r\n")
     sql = f"select {values} from " + (f"(\n{query}\n) q" if query else dialect.table(dataset))
     if request.where is not None:
@@ -66,7 +66,7 @@ def inclusion(
 
 
 def _groups(dialect: Dialect, dataset: Dataset, values: Sequence[str]) -> str:
-    named = ", ".join(f"{value} as k{n}" for n, value in enumerate(values))
+    named = ", ".join(f"{sql} as k{n}" for n, sql in enumerate(values))
     keys = ", ".join(f"k{n}" for n in range(len(values)))
     rows = f"select {named} from {dialect.table(dataset)}"
     return f"select {keys}, {dialect.count.format('*')} as n from ({rows}) t group by {keys}"
@@ -82,14 +82,15 @@ def _rows_and_values(dialect: Dialect, condition: str) -> str:
     return f"sum({rows}), {dialect.count.format(rows)}"
 
 
-def _value(dialect: Dialect, column: Column) -> str:
+def value(dialect: Dialect, column: Column) -> str:
+    """The column as it is read."""
     return reading_of(dialect, column).select.format(dialect.quote(column.name))
 
 
 def _comparable(dialect: Dialect, column: Column) -> str:
     """What is cast to text may have no equality of its own, as JSON has none."""
     is_text = column.type is ColumnType.TEXT
-    return _value(dialect, column) if is_text else dialect.quote(column.name)
+    return value(dialect, column) if is_text else dialect.quote(column.name)
 
 
 def _alike(dialect: Dialect, ours: Column, theirs: Column) -> tuple[str, str]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pyarrow as pa
 
@@ -13,7 +14,7 @@ from leadline.model.datasets import Column, Dataset, DatasetKind
 from leadline.model.errors import DatasetError, SourceError
 from leadline.model.measures import Inclusion, Uniqueness
 from leadline.model.reading import ReadLog, ReadRequest
-from leadline.sources.base import CrawlScope, Split, SqlSource
+from leadline.sources.base import CrawlScope, Split, SqlSource, Transactions
 from leadline.sources.databases import queries
 from leadline.sources.databases.columns import as_declared, as_stored, reading_of
 from leadline.sources.databases.connections import Connections
@@ -22,6 +23,8 @@ from leadline.sources.databases.sink import Sink
 
 if TYPE_CHECKING:
     from sqlglot import exp
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class DatabaseSource(SqlSource):
         self._dialect = dialect
         self._connections = Connections(dialect)
         self.dialect = dialect.sqlglot
+        self.enforces_keys = dialect.enforces_keys
         self.location = dialect.location
         self.default_name = dialect.default_name
         self.is_local = dialect.is_local
@@ -82,18 +86,16 @@ class DatabaseSource(SqlSource):
         return self._counts(f"select {dialect.count.format('*')} from {dialect.table(dataset)}")[0]
 
     def estimate_rows(self, dataset: Dataset) -> int | None:
-        try:
-            is_table = dataset.kind is DatasetKind.TABLE
-            return self._dialect.estimate_rows(self._connections, dataset) if is_table else None
-        except DatasetError:  # Statistics may need rights that reading does not.
-            return None
+        return self._if_told(self._dialect.estimate_rows, dataset)
 
     def fingerprint(self, dataset: Dataset) -> str | None:
-        try:
-            is_table = dataset.kind is DatasetKind.TABLE
-            return self._dialect.fingerprint(self._connections, dataset) if is_table else None
-        except DatasetError:
-            return None
+        return self._if_told(self._dialect.fingerprint, dataset)
+
+    def row_hash(self, columns: Sequence[Column]) -> str | None:
+        return self._dialect.row_hash({queries.value(self._dialect, c): c for c in columns})
+
+    def transactions(self, dataset: Dataset, snapshot: str | None = None) -> Transactions | None:
+        return self._if_told(partial(self._dialect.transactions, snapshot=snapshot), dataset)
 
     def table(self, dataset: Dataset) -> exp.Table:
         from sqlglot import exp
@@ -129,6 +131,13 @@ class DatabaseSource(SqlSource):
 
     def close(self) -> None:
         self._connections.close()
+
+    def _if_told(self, ask: Callable[[Connections, Dataset], T], dataset: Dataset) -> T | None:
+        """What the database's catalog says of a table may need rights that reading does not."""
+        try:
+            return ask(self._connections, dataset) if dataset.kind is DatasetKind.TABLE else None
+        except DatasetError:
+            return None
 
     def _schema(self, columns: Sequence[Column]) -> pa.Schema:
         return pa.schema((c.name, reading_of(self._dialect, c).arrow) for c in columns)

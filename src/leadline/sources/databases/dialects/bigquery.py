@@ -1,9 +1,9 @@
 """BigQuery, at bigquery://project, or bigquery://project/dataset for one dataset."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from leadline.model.datasets import Dataset
+from leadline.model.datasets import Column, Dataset
 from leadline.sources.base import CrawlScope
 from leadline.sources.databases import failures
 from leadline.sources.databases import readings as r
@@ -101,6 +101,10 @@ class BigQuery(Dialect):
 
     def quote(self, name: str) -> str:
         return "`{}`".format(name.replace("\\", "\\\\").replace("`", "\\`"))
+
+    def row_hash(self, values: Mapping[str, Column]) -> str | None:
+        fields = ", ".join(f"{sql} as c{n}" for n, sql in enumerate(values))
+        return f"farm_fingerprint(to_json_string(struct({fields})))"
 
     def fetch(self, cursor: Any, sql: str) -> list[Any]:
         return [row.values() for row in cursor.run(sql)]

@@ -1,9 +1,11 @@
 """A DuckDB file."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import pyarrow as pa
 
+from leadline.model.datasets import Column
 from leadline.sources.base import CrawlScope
 from leadline.sources.databases import failures
 from leadline.sources.databases import readings as r
@@ -42,6 +44,7 @@ class DuckDB(Embedded):
     title = "DuckDB"
     sqlglot = "duckdb"
     log_suffix = ".wal"
+    enforces_keys = True
     text_cast = "{0}::varchar"
     estimate = f"""select estimated_size from duckdb_tables()
         where {_OWN} and schema_name = {{schema}} and table_name = {{name}}"""
@@ -90,6 +93,9 @@ class DuckDB(Embedded):
 
     def listing(self, connections: Connections, scope: CrawlScope) -> Listing:
         return Listing.of(*map(connections.fetch, (_TABLES, _COLUMNS, _KEYS)))
+
+    def row_hash(self, values: Mapping[str, Column]) -> str | None:
+        return f"(hash(row({', '.join(values)})::varchar) >> 1)::bigint"
 
     def fetch(self, cursor: Any, sql: str) -> list[Any]:
         """Through Arrow, for its own rows need pytz to hold a time zone."""

@@ -1,10 +1,11 @@
 """HiveServer2, and Spark's Thrift server. A URL that names a database reads only that one."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from typing import Any
 
+from leadline.model.datasets import Column, ColumnType
 from leadline.model.errors import DatasetError
 from leadline.sources.base import CrawlScope
 from leadline.sources.databases import failures
@@ -78,6 +79,14 @@ class Hive(Dialect):
             except DatasetError as error:
                 listing.tables.append(TableRow(schema, table, False, error=str(error)))
         return listing
+
+    def row_hash(self, values: Mapping[str, Column]) -> str | None:
+        texts = (
+            sql if c.type is ColumnType.BINARY else f"cast({sql} as string)"
+            for sql, c in values.items()
+        )
+        joined = ", ".join(f"coalesce(md5({text}), '')" for text in texts)
+        return f"cast(conv(substr(md5(concat_ws(',', {joined})), 1, 15), 16, 10) as bigint)"
 
     def schemas(self, connections: Connections) -> list[str]:
         named = self.url.database

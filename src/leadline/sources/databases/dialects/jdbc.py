@@ -1,7 +1,7 @@
 """Any database with a JDBC driver. Its SQL is that of the dialect that its URL names, if any."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
@@ -42,7 +42,7 @@ class Jdbc(Dialect):
         self._syntax = syntax = (_Standard if named is Other else named)(address)
         self.sqlglot, self.system_schemas = syntax.sqlglot, syntax.system_schemas
         self.quotes, self.text_cast, self.count = syntax.quotes, syntax.text_cast, syntax.count
-        self.random = syntax.random
+        self.random, self.enforces_keys = syntax.random, syntax.enforces_keys
 
     @cached_property
     def location(self) -> str:
@@ -85,6 +85,9 @@ class Jdbc(Dialect):
 
     def comparable(self, ours: Column, theirs: Column) -> bool:
         return self._syntax.comparable(ours, theirs)
+
+    def row_hash(self, values: Mapping[str, Column]) -> str | None:
+        return self._syntax.row_hash(values)
 
     def limited(self, select: str, rows: int) -> str:
         return self._syntax.limited(select, rows)

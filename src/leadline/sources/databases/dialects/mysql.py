@@ -1,10 +1,12 @@
 """MySQL and MariaDB. A URL that names a database reads only that one."""
 
+from collections.abc import Mapping
 from contextlib import closing
 from typing import Any
 
 import pyarrow as pa
 
+from leadline.model.datasets import Column, ColumnType
 from leadline.sources.base import CrawlScope
 from leadline.sources.databases import failures
 from leadline.sources.databases import readings as r
@@ -55,6 +57,7 @@ class MySQL(Dialect):
     escapes_backslashes = True
     url_names_schema = True
     system_schemas = "information_schema|mysql|performance_schema|sys"
+    enforces_keys = True
     text_cast = "cast({0} as char)"
     random = "rand()"
     estimate = """select table_rows from information_schema.tables
@@ -120,6 +123,14 @@ class MySQL(Dialect):
         listing = Listing.of(tables, columns, [*unique, *foreign])
         listing.tables = [t._replace(definition=definitions.get(t[:2])) for t in listing.tables]
         return listing
+
+    def row_hash(self, values: Mapping[str, Column]) -> str | None:
+        """Texts are hashed singly: joined, they could clash in collation, or be too long."""
+        long = (ColumnType.TEXT, ColumnType.BINARY)
+        parts = (
+            f"quote(md5({sql}))" if c.type in long else f"quote({sql})" for sql, c in values.items()
+        )
+        return f"cast(conv(left(md5(concat_ws(',', {', '.join(parts)})), 15), 16, 10) as signed)"
 
     def read(self, cursor: Any, sql: str, sink: Sink) -> None:
         """Arrow parses the server's text much faster than the driver does."""

@@ -29,6 +29,7 @@ class Oracle(Dialect):
     driver = "oracle+oracledb"
     port = 1521
     engine_options = {"exclude_tablespaces": ()}  # Users' tables do end up in SYSTEM.
+    enforces_keys = True
     text_cast = "to_char({0})"
     random = "dbms_random.value"
     estimate = "select num_rows from all_tables where owner = {schema} and table_name = {name}"

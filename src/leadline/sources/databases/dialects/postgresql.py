@@ -1,6 +1,6 @@
 """PostgreSQL. Settings last for one transaction, so that none leaks through a pooler."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import pairwise
@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from leadline.model.datasets import Column, ColumnType, Dataset, DatasetKind
-from leadline.sources.base import CrawlScope
+from leadline.sources.base import CrawlScope, Transactions
 from leadline.sources.databases import failures
 from leadline.sources.databases import readings as r
 from leadline.sources.databases.connections import Connections
@@ -58,6 +58,7 @@ class PostgreSQL(Dialect):
     port = 5432
     system_schemas = "pg_.*|information_schema|_timescaledb_.*|timescaledb_.*"
     text_cast = "{0}::text"
+    enforces_keys = True
     shares_snapshots = True
     state = catalog.STATE
     other_type = _AS_TEXT
@@ -141,6 +142,19 @@ class PostgreSQL(Dialect):
         """
         is_plain = self._heaps(connections, dataset)
         return super().fingerprint(connections, dataset) if is_plain else None
+
+    def transactions(
+        self, connections: Connections, dataset: Dataset, snapshot: str | None
+    ) -> Transactions | None:
+        if not self._heaps(connections, dataset):
+            return None
+        [(horizon, *state)] = connections.fetch(self.about(catalog.HORIZON, dataset), snapshot)
+        # Rows keep 32 bits of a transaction's number, which order only those that are near.
+        epoch = repr((horizon >> 30, *map(str, state)))
+        return Transactions(int(horizon), epoch, catalog.WRITER, catalog.written_since)
+
+    def row_hash(self, values: Mapping[str, Column]) -> str | None:
+        return f"hashtextextended(row({', '.join(values)})::text, 0)"
 
     def random_rows(self, columns: str, dataset: Dataset, share: float, rows: int) -> str:
         if dataset.kind is DatasetKind.VIEW:

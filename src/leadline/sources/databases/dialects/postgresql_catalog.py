@@ -73,10 +73,32 @@ HEAPS = """
     from family join pg_class c using (oid) left join pg_am m on m.oid = c.relam
     where c.relkind <> 'p'"""
 
-# Values also change, with no row written, when a column or an enum's label does.
-STATE = """
-    select count(*), sum(hashtext(xmin::text)), {qualified}::regclass::oid,
-        (select system_identifier from pg_control_system()),
-        (select sum(hashtext(xmin::text)) from pg_attribute where attrelid = {qualified}::regclass),
-        (select sum(hashtext(oid || enumlabel::text)) from pg_enum)
-    from {table}"""
+# Values also change, with no row written, when a column or the label of an enum in it does, and
+# when the server is restored to an earlier time.
+_UNWRITTEN = """
+    {qualified}::regclass::oid,
+    (select system_identifier from pg_control_system()),
+    (select timeline_id from pg_control_checkpoint()),
+    (select sum(hashtext(xmin::text)) from pg_attribute where attrelid = {qualified}::regclass),
+    (select sum(hashtext(oid || enumlabel::text)) from pg_enum where exists (
+        select from pg_attribute where attrelid = {qualified}::regclass and atttypid >= 16384))"""
+
+WRITER = "(hashtext(xmin::text) # hashoid(tableoid))"
+"""A hash of the transaction that wrote a row, and of the partition that it wrote to."""
+
+STATE = f"select count(*), sum({WRITER}), {_UNWRITTEN} from {{table}}"
+
+# The subquery fails for a user who may read only some columns, and so not `xmin`.
+HORIZON = f"""
+    select txid_snapshot_xmin(txid_current_snapshot()), {_UNWRITTEN},
+        (select xmin from {{table}} limit 0)"""
+
+
+def written_since(horizon: int) -> str:
+    """The rows of a partition that was attached since then are new to the table too."""
+    is_recent = f"age(xmin) <= age('{horizon % 2**32}'::xid)"
+    return f"""({is_recent} or tableoid in (
+        with recursive attached(oid) as (
+            select inhrelid from pg_inherits where {is_recent}
+            union select inhrelid from pg_inherits join attached on inhparent = oid)
+        select oid from attached))"""

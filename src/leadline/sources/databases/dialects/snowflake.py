@@ -1,10 +1,11 @@
 """Snowflake, at snowflake://user@account/database, or .../database/schema for one schema."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib.util import find_spec
 from operator import itemgetter
 from typing import Any
 
+from leadline.model.datasets import Column
 from leadline.model.errors import SettingsError
 from leadline.sources.base import CrawlScope
 from leadline.sources.databases import readings as r
@@ -116,6 +117,11 @@ class Snowflake(Dialect):
     def decimals(self, precision: int, scale: int) -> Readings:
         exact = r.decimal(precision, scale)
         return [exact] if scale else r.whole_or(exact)
+
+    def row_hash(self, values: Mapping[str, Column]) -> str | None:
+        """Texts that a collation takes for equal have equal hashes, so these go in as bytes."""
+        exact = (f"md5({sql})" if column.collation else sql for sql, column in values.items())
+        return f"mod(hash({', '.join(exact)}), {2**62})"
 
     def read(self, cursor: Any, sql: str, sink: Sink) -> None:
         if not find_spec("pandas"):  # The driver gives Arrow only beside pandas.

@@ -3,13 +3,15 @@
 import os
 import re
 import sqlite3
+from collections.abc import Mapping
 from dataclasses import replace
-from hashlib import md5
+from hashlib import blake2b
 from operator import methodcaller
 from random import Random
 from typing import Any
 from uuid import uuid4
 
+from leadline.model.datasets import Column
 from leadline.sources.base import CrawlScope
 from leadline.sources.databases import failures
 from leadline.sources.databases import readings as r
@@ -21,6 +23,7 @@ from leadline.sources.databases.readings import Readings
 
 _EXACT_DIGITS = 15
 _LOCK_SECONDS = 30
+_MOST_ARGUMENTS = 100
 _MIXED = "values of mixed types"
 
 _INTEGER = r.INTEGER.unless("typeof({0}) not in ('integer', 'null')")
@@ -31,11 +34,8 @@ _TEXT = r.UNTYPED.unless("typeof({0}) not in ('text', 'null')")
 _ANYTHING = (_INTEGER, _FLOAT, r.UNTYPED)
 
 
-def _md5(text: str | None) -> str | None:
-    """For the checksums of incremental loads."""
-    if text is None:
-        return None
-    return md5(text.encode(errors="surrogateescape"), usedforsecurity=False).hexdigest()
+def _hash(*values: object) -> int:
+    return int.from_bytes(blake2b(repr(values).encode(), digest_size=8).digest(), signed=True)
 
 
 class SQLite(Embedded):
@@ -73,7 +73,7 @@ class SQLite(Embedded):
             check_same_thread=False,
         )
         connection.text_factory = methodcaller("decode", "utf-8", "surrogateescape")
-        connection.create_function("md5", 1, _md5, deterministic=True)
+        connection.create_function("leadline_hash", -1, _hash, deterministic=True)
         connection.execute("pragma query_only = on")
         connection.execute("pragma temp_store = memory")  # Sorts would spill rows in plain text.
         connection.execute("pragma schema_version").fetchall()  # Fails if it is no database.
@@ -113,6 +113,12 @@ class SQLite(Embedded):
         for name in copy.find_all(exp.Identifier):
             name.args |= {"this": self.quote(name.name), "quoted": False}
         return str(copy.sql(self.sqlglot, copy=False))
+
+    def row_hash(self, values: Mapping[str, Column]) -> str | None:
+        parts = list(values)
+        while len(parts) > _MOST_ARGUMENTS:
+            parts[:_MOST_ARGUMENTS] = [f"leadline_hash({', '.join(parts[:_MOST_ARGUMENTS])})"]
+        return f"leadline_hash({', '.join(parts)})"
 
     def decimals(self, precision: int, scale: int) -> Readings:
         """They are kept as floats, which are exact to 15 digits."""

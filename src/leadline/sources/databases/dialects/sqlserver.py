@@ -1,9 +1,11 @@
 """SQL Server, Azure SQL and Synapse."""
 
+import re
 from hashlib import sha256
 from typing import Any
 
 from leadline.model.datasets import Dataset
+from leadline.sources.base import Address
 from leadline.sources.databases import failures
 from leadline.sources.databases import readings as r
 from leadline.sources.databases.connections import Connections
@@ -11,6 +13,8 @@ from leadline.sources.databases.dialects.transact import TRANSACT_TYPES, Transac
 from leadline.sources.databases.readings import Reading, Readings
 
 _AS_TEXT = r.TEXT.through("convert(nvarchar(max), {0})")
+_WAREHOUSE = re.compile(r"\.(azuresynapse\.net|fabric\.microsoft\.com)\b", re.IGNORECASE)
+"""Their primary keys are declared NOT ENFORCED."""
 _THIS_TABLE = "from sys.tables where object_id = object_id({qualified})"
 # Truncating a table raises its lowest valid version.
 _TRACKED = f"""
@@ -50,6 +54,10 @@ class SqlServer(TransactSql):
         ),
         "n?text": _AS_TEXT,
     }
+
+    def __init__(self, address: Address) -> None:
+        super().__init__(address)
+        self.enforces_keys = not _WAREHOUSE.search(address.url)
 
     @property
     def parameters(self) -> dict[str, Any]:

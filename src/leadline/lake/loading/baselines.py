@@ -1,0 +1,160 @@
+"""Records how the source stands, so that the next load can tell which rows have changed.
+
+Watermarks alone cannot: an update need not move one. The first of these that the source has
+serves: the transaction that wrote each row, a hash of each row, or a fingerprint of them all.
+A baseline is taken before the rows are read, so that a change meanwhile shows next time.
+"""
+
+from dataclasses import dataclass, replace
+from hashlib import sha256
+
+from sqlglot import exp
+
+from leadline.engines.base import Projection
+from leadline.lake.loading import checksums
+from leadline.lake.loading.checksums import Spans
+from leadline.lake.loading.comparing import Suspects
+from leadline.lake.loading.digests import Digests
+from leadline.lake.loading.job import Job, MismatchError
+from leadline.lake.planning.plan import Trust
+from leadline.lake.reading import sql
+from leadline.lake.rows.workshop import shaped
+from leadline.lake.tables.state import Baseline, TableState
+from leadline.model.errors import DatasetError
+from leadline.model.loads import Mode
+from leadline.sources.base import Transactions
+
+
+@dataclass(frozen=True)
+class Check:
+    """What a look at the source found."""
+
+    baseline: Baseline | None = None
+    is_conclusive: bool = False
+    """Only these rows can have changed: in the spans, the suspects and those with new marks."""
+    spans: Spans = None
+    suspects: Suspects | None = None
+
+    @property
+    def rows(self) -> int | None:
+        sums = self.baseline and self.baseline.checksums
+        return checksums.total(sums) if sums else None
+
+
+def check(job: Job, last: TableState | None = None) -> Check:
+    """A full load takes a baseline only where that costs no pass over the rows."""
+    plan, extract = job.plan, job.extract
+    if plan.mode is Mode.INCREMENTAL and not plan.mirrors:
+        return Check(is_conclusive=True)
+    stored = (last.baseline if last else None) or Baseline("none")
+    if plan.mirrors and plan.options.trust_watermark:
+        return _by_watermarks(job, stored)
+    if transactions := _transactions(job):
+        return _by_transactions(job, stored, transactions)
+    if extract.is_sql and not plan.mirrors:
+        return Check()
+    try:
+        if row_hash := _row_hash(job):
+            return _by_digests(job, stored, row_hash)
+    except DatasetError:  # An older server, or a type that it cannot hash.
+        pass
+    return _by_fingerprint(job, last)
+
+
+def confirmed(job: Job, taken: Baseline | None, rows: int, at_once: bool) -> Baseline | None:
+    """What of the baseline surely describes the rows that the table will hold.
+
+    Unless all was read `at_once`, from a snapshot, a row may have changed after the baseline was
+    taken, and may yet change back.
+    """
+    if taken is None:
+        return None
+    sums = taken.checksums
+    if at_once:
+        is_one_for_one = job.plan.trust is Trust.ENFORCED and not job.deleted.files
+        if sums and is_one_for_one and checksums.total(sums) != rows:
+            raise MismatchError(checksums.total(sums), rows)
+        return taken
+    if taken.digests is None:
+        return (
+            taken if not sums or checksums.total(sums) == rows else replace(taken, checksums=None)
+        )
+    row_hash = _row_hash(job)
+    assert row_hash
+    if sums and checksums.take(job, row_hash, sums) == sums:
+        return taken
+    return Baseline(taken.subject, digests=tuple(Digests(job, row_hash).still_true(taken.digests)))
+
+
+def _by_transactions(job: Job, stored: Baseline, now: Transactions) -> Check:
+    earlier = stored.checksums
+    sums = checksums.take(job, now.row_hash, earlier) if job.plan.mirrors else None
+    baseline = Baseline(_subject(now.epoch), sums, now.horizon)
+    horizon = stored.horizon if stored.subject == baseline.subject else None
+    if horizon is None or horizon > now.horizon:
+        return Check(baseline)
+    spans, key = checksums.changed_spans(earlier, sums), job.plan.key
+    where = sql.both(checksums.within(job, spans), exp.Var(this=now.written_since(horizon)))
+    rows = job.extract.rows(job.workshop.engine, key, where)
+    keys = tuple(shaped(name, job.shape, job.extract.origins[name]) for name in key)
+    suspects = Suspects("select * from written", {"written": Projection(rows, keys)})
+    return Check(baseline, True, spans, suspects)
+
+
+def _by_digests(job: Job, stored: Baseline, row_hash: str) -> Check:
+    digests, earlier = Digests(job, row_hash), stored.checksums
+    layout = (str(digests.shape.columns), sorted(digests.shape.to_hash))
+    baseline = Baseline(
+        _subject(row_hash, job.extract.query, *layout), checksums.take(job, row_hash, earlier)
+    )
+    held = stored.digests if stored.subject == baseline.subject else None
+    if held is None:
+        return Check(replace(baseline, digests=tuple(digests.read(None))))
+    if (spans := checksums.changed_spans(earlier, baseline.checksums)) == []:
+        return Check(stored, True, spans)
+    fresh = digests.read(spans)
+    baseline = replace(baseline, digests=tuple(digests.merged(held, fresh, spans)))
+    return Check(baseline, True, spans, digests.suspects(fresh, held, spans))
+
+
+def _by_fingerprint(job: Job, last: TableState | None) -> Check:
+    extract = job.extract
+    # It would be of a later state than a snapshot, and says nothing of a query's other tables.
+    is_apt = not (extract.snapshot or extract.query)
+    if not is_apt or not (fingerprint := extract.source.fingerprint(extract.dataset)):
+        return Check()
+    baseline = Baseline(_subject(fingerprint, job.plan.source_types))
+    if not last or last.baseline != baseline:
+        return Check(baseline)
+    is_same_merge = last.mode is Mode.INCREMENTAL and last.key == job.plan.key
+    return Check(baseline, True, [] if is_same_merge else None)
+
+
+def _by_watermarks(job: Job, stored: Baseline) -> Check:
+    row_hash, earlier = (
+        _row_hash(job, *job.plan.key, *job.plan.watermarks),
+        stored.checksums,
+    )
+    try:
+        sums = checksums.take(job, row_hash, earlier) if row_hash else None
+    except DatasetError:
+        sums = None
+    return Check(Baseline("watermarks", sums), True, checksums.changed_spans(earlier, sums))
+
+
+def _transactions(job: Job) -> Transactions | None:
+    extract = job.extract
+    if not extract.is_sql or extract.query:
+        return None
+    return extract.database.transactions(extract.dataset, extract.snapshot)
+
+
+def _row_hash(job: Job, *names: str) -> str | None:
+    """By default, of all the columns that are read."""
+    extract = job.extract
+    columns = [extract.dataset.column(extract.origins[name]) for name in names or job.plan.columns]
+    return extract.database.row_hash(columns) if extract.is_sql else None
+
+
+def _subject(*parts: object) -> str:
+    return sha256(repr(parts).encode()).hexdigest()[:32]

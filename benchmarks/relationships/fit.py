@@ -40,6 +40,8 @@ _HELD = {
     "named_outright",
     "namesake_of_other_key",
     "hierarchy_and_complete",
+    "namesake_of_primary_key",
+    "names_table_of_other_key",
 }
 """Published databases are tidier than inherited ones, so they would teach these wrongly."""
 _COLUMNS_PER_DATABASE = 30

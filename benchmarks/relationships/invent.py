@@ -50,6 +50,7 @@ def values(kind: str, rows: int, rng: random.Random) -> Values:
         "counter": lambda n: n + 1,
         "rank": lambda n: rows - n,
         "offset": lambda n: start + n,
+        "padded": lambda n: f"{start * 100 + n:010d}",
         "years": lambda n: 1950 + n,
         "uuid": lambda _: str(uuid.UUID(int=rng.getrandbits(128))),
         "code": lambda n: f"{prefix}{n:0{len(str(rows))}d}",

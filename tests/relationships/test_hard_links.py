@@ -159,3 +159,149 @@ def test_a_natural_key_is_found_from_a_sample(data):
     result = links(discover(data, settings={"baseline": {"sample": {"first": 500}}}))
 
     assert set(result) == {"logins.email > users.email"}
+
+
+@pytest.mark.parametrize("first", [1, 80_000_000])
+@pytest.mark.parametrize("padded_side", ["child", "parent"])
+def test_padded_text_meets_the_numbers_that_a_spreadsheet_made_of_it(data, padded_side, first):
+    def spelt(side, numbers):
+        return [f"{n:010d}" if side == padded_side else n for n in numbers]
+
+    ids = range(first, first + 600, 3)
+    orders = {"id": range(1, 901), "customer_no": spelt("child", [*draw(ids, 899), first + 1])}
+    write_tables(data, customers={"customer_no": spelt("parent", ids)}, orders=orders)
+
+    [(name, link)] = links(discover(data)).items()
+
+    assert (name, link.orphans) == ("orders.customer_no > customers.customer_no", 1)
+    assert any("Compared as numbers" in sentence for sentence in link.evidence)
+
+
+def test_codes_that_are_only_partly_padded_have_no_false_orphans(data):
+    zips = range(501, 99_000, 331)
+    shops = {"id": range(1, 601), "zip": draw(zips, 600)}
+    write_tables(data, zips={"zip": [f"{n:05d}" for n in zips]}, shops=shops)
+
+    assert links(discover(data))["shops.zip > zips.zip"].orphans == 0
+
+
+@pytest.mark.parametrize(
+    ("keys", "column", "values"),
+    [
+        ([f"{n:03d}" for n in range(1, 60)], "agent_code", [f"{n:04d}" for n in range(1, 60)]),
+        ([f"{n:0{w}d}" for n in range(1, 60) for w in (3, 4)], "agent_code", range(1, 60)),
+        ([f"{n:03d}" for n in range(1, 60)], "floor", range(1, 60)),
+    ],
+    ids=["both are text", "the zeros tell keys apart", "no name supports it"],
+)
+def test_zeros_otherwise_keep_codes_distinct(data, keys, column, values):
+    sales = {"id": range(1, 501), column: draw(values, 500)}
+
+    assert found(data, agents={"agent_code": keys}, sales=sales) == set()
+
+
+def counted(prefix, count):
+    return [f"{prefix}{n:04d}" for n in range(1, count + 1)]
+
+
+@pytest.mark.parametrize(
+    ("prefix", "keys"),
+    [
+        ("ID", ["id", "id"]),
+        ("P", ["code", "code"]),
+        ("REC-", ["record_id", "record_id"]),
+        ("P", ["product_id", "payment_id"]),
+    ],
+)
+def test_tables_that_count_their_rows_in_the_same_text_refer_to_nothing(data, prefix, keys):
+    products = {keys[0]: counted(prefix, 300), "price": draw(range(9), 300)}
+    payments = {keys[1]: counted(prefix, 200), "amount": draw(range(9), 200)}
+    payments["patient_id"] = draw(counted(prefix, 90), 200)
+    lines = {"product_id": draw(counted(prefix, 150), 900), "quantity": draw(range(9), 900)}
+
+    result = found(data, products=products, payments=payments, lines=lines)
+
+    assert result == {f"lines.product_id > products.{keys[0]}"}
+
+
+@pytest.mark.parametrize(
+    ("prefix", "key", "table"),
+    [("CUST", "id", "ratings"), ("ID", "id", "customer_ratings"), ("X", "account_no", "ratings")],
+)
+def test_a_text_counter_refers_where_its_prefix_or_a_name_says_so(data, prefix, key, table):
+    customers = {key: counted(prefix, 300), "price": draw(range(9), 300)}
+    ratings = {key: counted(prefix, 250), "score": draw(range(9), 250)}
+
+    result = found(data, customers=customers, **{table: ratings})
+
+    assert result == {f"{table}.{key} > customers.{key}"}
+
+
+def test_the_columns_of_one_role_stay_together(data):
+    swaps = {"id": range(300), **columns(draw(LINES, 300), "old_order_no", "old_line_no")}
+    swaps |= columns(draw(LINES, 300, seed=2), "new_order_no", "new_line_no")
+
+    assert found(data, lines=columns(LINES, "order_no", "line_no"), swaps=swaps) == {
+        "swaps.old_order_no+old_line_no > lines.order_no+line_no",
+        "swaps.new_order_no+new_line_no > lines.order_no+line_no",
+    }
+
+
+def test_a_code_that_is_referred_to_with_its_scope_is_a_key_with_it(data):
+    rows = [("ISO" if n % 3 else "DIN", 9000 + 7 * n) for n in range(60)]
+    parts = {"id": range(400), **columns(draw(rows, 400), "uom_body", "uom_code")}
+    write_tables(data, units_of_measure=columns(rows, "body", "code"), parts=parts)
+
+    result = discover(data)
+
+    assert set(links(result)) == {"parts.uom_body+uom_code > units_of_measure.body+code"}
+    assert result["units_of_measure"].primary_key == ("body", "code")
+
+
+def test_names_point_past_the_prefix_of_a_module(data):
+    tables = {name: {"id": range(1, 41)} for name in ("auth_team", "auth_token", "shop_brand")}
+    items = {"id": range(1, 501), "team": draw(range(1, 9), 500)}
+
+    assert found(data, **tables, shop_item=items) == {"shop_item.team > auth_team.id"}
+
+
+def test_the_namesake_of_a_primary_key_refers_to_it_however_little_it_uses(data):
+    jobs = {"job_id": range(1, 51), "default_group_id": draw([2, 5], 50)}
+
+    result = found(data, hstgrp={"group_id": range(1, 400)}, jobs=jobs)
+
+    assert result == {"jobs.default_group_id > hstgrp.group_id"}
+
+
+def test_a_column_may_hold_the_names_in_the_table_that_it_names(data):
+    names = ["base", "party", "stock", "account", "sale"]
+    modules = {"id": range(1, 6), "size": draw("ab", 5), "state": draw("ab", 5), "name": names}
+    views = {"id": range(1, 201), "module": draw(names, 200)}
+
+    assert found(data, modules=modules, views=views) == {"views.module > modules.name"}
+
+
+@pytest.mark.parametrize(("types", "expected"), [(["Post", "Photo"], 0), (["Post"], 1)])
+def test_an_id_beside_a_type_that_varies_has_no_one_parent(data, types, expected):
+    likes = {"id": range(1, 2001), "likeable_id": draw(range(1, 301), 2000)}
+    likes["likeable_type"] = draw(types, 2000)
+    posts = {"id": range(1, 301), **{name: draw("ab", 300) for name in ("title", "body", "state")}}
+
+    assert len(found(data, posts=posts, likes=likes)) == expected
+
+
+def test_the_two_ends_of_a_mapping_are_no_parents(data):
+    bodies = ["EPSG", "ESRI", "IGNF", "NKG"]
+    mapping = {"source_body": bodies, "target_body": draw(bodies, 4)}
+    datums = {"id": range(1, 301), "body": draw(bodies, 300)}
+
+    assert found(data, preferences=mapping, datums=datums) == set()
+
+
+def test_a_key_that_every_table_has_ties_none_of_them(data):
+    sizes = {"casts": 90, "rules": 200, "hooks": 150, "units": 300, "marks": 40}
+    tables = {
+        t: {"entry_no": range(10_000, 10_000 + n), t: draw("ab", n)} for t, n in sizes.items()
+    }
+
+    assert found(data, **tables) == set()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from leadline.discovery.keys.in_order import uniqueness_in_order
 from leadline.discovery.plugin import Toolkit
 from leadline.engines import measures
+from leadline.engines.base import Transform
 from leadline.model.measures import Inclusion, Uniqueness
 from leadline.model.reports import Report
 from leadline.sources.base import SqlSource
@@ -20,7 +21,9 @@ def uniqueness(toolkit: Toolkit, report: Report, columns: Sequence[str]) -> Uniq
     return uniqueness_in_order(rows, columns) or measures.uniqueness(toolkit.engine, rows, columns)
 
 
-def inclusion(toolkit: Toolkit, subset: Side, superset: Side) -> Inclusion | None:
+def inclusion(
+    toolkit: Toolkit, subset: Side, superset: Side, comparisons: Sequence[Transform | None] = ()
+) -> Inclusion | None:
     """None where a side may not be read again."""
     (child, columns), (parent, keys) = subset, superset
     if not (toolkit.may_read(child.dataset) and toolkit.may_read(parent.dataset)):
@@ -32,6 +35,7 @@ def inclusion(toolkit: Toolkit, subset: Side, superset: Side) -> Inclusion | Non
         toolkit.engine,
         (toolkit.all_rows(child, columns), columns),
         (toolkit.all_rows(parent, keys), keys),
+        comparisons=comparisons,
     )
 
 

@@ -133,7 +133,7 @@ class _NameIndex:
             for term in _terms(own) | _terms(title) | _terms(title[:-1]):
                 self._postings["", term].append(target)
                 self._postings[target.table.home, term].append(target)
-            if target.is_primary and not names.PEOPLE.isdisjoint(table.subject[-1:]):
+            if target.is_primary and not names.ANY_PEOPLE.isdisjoint(table.subject[-1:]):
                 self._people[""].append(target)
                 self._people[target.table.home].append(target)
 

@@ -27,7 +27,8 @@ class Link:
 
     @property
     def is_to_primary_key(self) -> bool:
-        return {*labels(self.parent_columns)} == {*self.parent.primary_key}
+        key = {*self.parent.primary_key}
+        return bool(key) and key <= {*labels(self.parent_columns)}
 
     @property
     def shares_key(self) -> bool:
@@ -67,7 +68,7 @@ def stated_links(tables: Mapping[str, Table]) -> Iterator[Link]:
         yield Link(columns, keys, is_stated=True)
 
 
-def measured(link: Relationship, proof: InclusionProof | None) -> Relationship:
+def with_figures(link: Relationship, proof: InclusionProof | None) -> Relationship:
     if proof is None:
         unproved = "Not proved on all rows: one side could not be read in this scan"
         return replace(link, evidence=(*link.evidence, unproved))

@@ -57,9 +57,26 @@ def matches(table: Table, options: Options, parents: Mapping[Column, Column]) ->
             for child in table.namesakes.get(part.name.subject, ()):
                 if (namesake := options.between(child, part)) and _fits(namesake, parents):
                     fits[part][child] = namesake
-        found = {m.link: m for m in map(Match, _combinations([fits[part] for part in key]))}
+        by_role = _role_matches(table, key, options, parents)
+        yield from filter(_is_possible, by_role)
+        # A column that has its partners by name pairs with no others.
+        taken = {child for match in by_role for child in match.link.columns}
+        free = [{c: fit for c, fit in fits[part].items() if c not in taken} for part in key]
+        found = {match.link: match for match in map(Match, _combinations(free))}
         possible = filter(_is_possible, found.values())
         yield from sorted(possible, key=lambda match: -match.promise)[:_PER_KEY]
+
+
+def _role_matches(
+    table: Table, key: Key, options: Options, parents: Mapping[Column, Column]
+) -> list[Match]:
+    """`old_order_no` and `old_line_no` belong together, and so do the two that begin with `new`."""
+    found = []
+    for columns in table.by_role(key):
+        parts = [options.between(*pair) for pair in zip(columns, key, strict=True)]
+        if all(part and _fits(part, parents) for part in parts):
+            found.append(Match(tuple(filter(None, parts))))
+    return found
 
 
 def _combinations(fits: Sequence[Mapping[Column, Option]]) -> Iterator[tuple[Option, ...]]:
@@ -138,7 +155,11 @@ def _is_named(option: Option) -> bool:
     if signs is None:
         return False
     is_same = option.child.name.words == option.parent.name.words
-    return is_same or bool(signs["names_key"] or signs["names_table"])
+    # `value_type` holds the word `value`, but is about something else.
+    is_attribute = option.child.name.has(names.LOOKUPS) and not option.parent.name.has(
+        names.LOOKUPS
+    )
+    return is_same or bool((signs["names_key"] and not is_attribute) or signs["names_table"])
 
 
 def _is_telling(option: Option) -> bool:

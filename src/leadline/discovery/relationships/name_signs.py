@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from leadline.discovery.relationships.overlap import Overlap
 from leadline.discovery.relationships.tables import Column, Table
@@ -26,6 +27,7 @@ _TIES = (
     "namesakes_refer_to_it",
 )
 _LEGIBLE_SHARE = 0.1
+_MANY_TABLES = 5
 
 
 class Naming:
@@ -41,6 +43,11 @@ class Naming:
             self._titles |= _titles(own)
         self._share_of_ids = {table: _share_of_ids(table) for table in tables}
         self._titled = {"".join(title) for title in self._titles.values()}
+        self._keyed_by = Counter(
+            (table.home, table.columns[table.primary_key[0]].name)
+            for table in tables
+            if len(table.primary_key) == 1
+        )
 
     def is_legible(self, table: Table) -> bool:
         """Whether its names mean something, so that their silence counts too."""
@@ -53,7 +60,8 @@ class Naming:
         ties = self._agreement(child, parent) | self._roles(child, parent)
         is_within = mention(self.title(child.table), self.title(parent.table))
         is_within *= child.table is not parent.table
-        ties["extends_parent"] = float(is_within == 1 and _shares_gaps(child, parent, overlap))
+        is_part = is_within == 1 or has_prefix_of_parent(child, parent)
+        ties["extends_parent"] = float(is_part and _shares_gaps(child, parent, overlap))
         ties["kin_of_titled"] = float(is_within == 1 and _is_kin(child) and parent.is_primary)
         return {
             **ties,
@@ -67,8 +75,10 @@ class Naming:
         ours, theirs, title = child.name.subject, parent.name.subject, self.title(parent.table)
         spelt = tuple(word for word in ours if not word.isdigit())
         names_table, within = _clear(mention(ours, title)), _clear(mention(title, spelt))
+        if child.is_primary and self._is_every_tables_key(parent):
+            theirs = ()
         alias = theirs or (parent.name.prefix,)
-        initials = (title[0][0], "".join(word[0] for word in title)) if title else ()
+        initials = {_initials(words) for words in (title[:1], title, parent.table.name.words)}
         is_initialled = bool(spelt and child.name.marking) and spelt[-1] in initials
         return {
             "names_table": names_table,
@@ -106,14 +116,21 @@ class Naming:
         name, title = child.name, self.title(parent.table)
         is_self = child.table is parent.table
         is_calendar = parent.is_primary and not names.CALENDARS.isdisjoint(title)
-        is_role = name.has(names.ROLES) and not name.is_measure
+        is_user_id = len(name.words) > 1 and name.words[-1] == "uid" and "user" in title
+        is_role = (name.has(names.ROLES) or is_user_id) and not name.is_measure
+        is_hierarchy = name.has(names.HIERARCHY) and not name.is_measure
         is_person = name.has(names.PEOPLE) and name.marking > 0 and not self._names_a_table(child)
-        lists_people = not names.PEOPLE.isdisjoint(title[-1:])
+        lists_people = not names.ANY_PEOPLE.isdisjoint(title[-1:])
         return {
             "role_of_people": float(lists_people and (is_role or is_person)),
-            "hierarchy": float(is_self and name.has(names.HIERARCHY) and not _is_edge(child)),
+            "hierarchy": float(is_self and is_hierarchy and not _is_edge(child)),
             "calendar": float(is_calendar and child.facts.kind is Kind.DAY),
         }
+
+    def _is_every_tables_key(self, column: Column) -> bool:
+        """As `oid` or `entry_no` may be. Such a name says no more than `id` does."""
+        is_common = self._keyed_by[column.table.home, column.name] >= _MANY_TABLES
+        return is_common and "".join(column.name.subject) not in self._titled
 
     def _looked_up(self, title: Words) -> Words:
         is_lookup = len(title) > 1 and title[-1] in names.LOOKUPS
@@ -150,10 +167,21 @@ def agreement(signs: Signs) -> float:
     return max(signs.get(tie, 0.0) for tie in _TIES)
 
 
+def has_prefix_of_parent(child: Column, parent: Column) -> bool:
+    """As `CUST001` has in `ratings`, but not `C001` in `categories` beside `customers`."""
+    ours = child.name.subject + child.table.name.subject * child.is_primary
+    stands_for = parent.numbering.stands_for
+    return stands_for(parent.table.name.subject) and not stands_for(ours)
+
+
 def _share_of_ids(table: Table) -> float:
     """High in a link table, to which little refers."""
     others = [column for column in table.columns.values() if not column.is_primary]
     return sum(column.name.marking == 1 for column in others) / max(len(others), 1)
+
+
+def _initials(words: Words) -> str:
+    return "".join(word[0] for word in words)
 
 
 def _clear(share: float) -> float:
@@ -211,11 +239,18 @@ def _is_legible(tables: Iterable[Table]) -> bool:
 
 
 def _titles(tables: Sequence[Table]) -> dict[str, Words]:
-    """Tables' names without a prefix that nearly all of them share."""
+    """Tables' names without the prefix of the application, or of one of its modules."""
     subjects = {table.id: table.name.subject or table.name.words for table in tables}
     firsts = Counter(words[0] for words in subjects.values() if len(words) > 1)
     bare = {words[0] for words in subjects.values() if len(words) == 1}
-    shared = {word for word, count in firsts.items() if count > max(2, len(tables) / 2)} - bare
+    # Columns speak of `group` and `user`, and not of the `auth` that these belong to.
+    spellings = [words for table in tables for words in table.spellings]
+    uses = Counter(word for words in spellings for word in words)
+    pairs = {pair for words in spellings for pair in pairwise(words)}
+    spoken = {words[0] for words in subjects.values() if words[:2] in pairs}
+    modules = {word for word, count in firsts.items() if count > max(1, uses[word])} - spoken
+    everywhere = {word for word, count in firsts.items() if count > max(2, len(tables) / 2)}
+    shared = (modules | everywhere) - bare
     return {
         id_: words[1:] if len(words) > 1 and words[0] in shared else words
         for id_, words in subjects.items()

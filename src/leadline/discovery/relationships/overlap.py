@@ -56,11 +56,33 @@ def estimate(child: Column, parent: Column) -> Overlap:
     is_guess = not is_exact and (parent.table.share_read < 1 or theirs.false_rate**hits > 0.001)
     if is_guess and child.facts.kind is not parent.facts.kind:
         share = 0.0
+    if is_ordered and _lacks_only_none(child, parent, held):
+        share = max(share, 1 - 1 / child.facts.distinct)
     overlap = Overlap(child.facts.distinct, share, share, is_guess=is_guess)
-    counts = ours.sample_counts[held]
     if is_exact:
-        overlap = replace(overlap, row_share=float(counts.sum() / ours.sample_counts.sum()))
-    if not is_ordered or not len(counts):
+        counts = ours.sample_counts
+        overlap = replace(overlap, row_share=float(counts[held].sum() / counts.sum()))
+    return _placed(overlap, child, parent, held) if is_ordered else overlap
+
+
+def by_range(child: Column, parent: Column) -> Overlap:
+    """As if the parent held every number between its ends."""
+    inside = _within_ends(child, parent)
+    share = float(inside.mean())
+    return _placed(
+        Overlap(child.facts.distinct, share, share, is_guess=True), child, parent, inside
+    )
+
+
+def _lacks_only_none(child: Column, parent: Column, held: Mask) -> bool:
+    """A 0 or a -1 in the sample is one stray value, and stands for no others."""
+    missed = child.values.sample_numbers[~held]
+    return len(missed) == 1 and missed[0] <= 0 < parent.facts.low
+
+
+def _placed(overlap: Overlap, child: Column, parent: Column, held: Mask) -> Overlap:
+    ours = child.values
+    if not len(counts := ours.sample_counts[held]):
         return overlap
     found = ours.sample_numbers[held].astype(np.float64)
     low, high = _ends(child, parent, float(found.min()), float(found.max()))
@@ -75,11 +97,15 @@ def _ask(child: Column, parent: Column, is_ordered: bool) -> tuple[Mask, Mask]:
     held, known = theirs.holds(ours.sample), theirs.knows(ours.sample)
     if not is_ordered or not (theirs.bitmap or is_sampled):
         return held, known
-    # A sample, above all of the first rows, may end well short of the whole column.
-    facts, numbers = parent.facts, ours.sample_numbers
-    unread = facts.span * (1 / parent.table.share_read - 1)
-    inside = (numbers >= facts.low - unread / facts.distinct) & (numbers <= facts.high + unread)
+    inside = _within_ends(child, parent)
     return inside if is_sampled else held & inside, known | ~inside
+
+
+def _within_ends(child: Column, parent: Column) -> Mask:
+    """A sample, above all of the first rows, may end well short of the whole column."""
+    facts, numbers = parent.facts, child.values.sample_numbers
+    unread = facts.span * (1 / parent.table.share_read - 1)
+    return (numbers >= facts.low - unread / facts.distinct) & (numbers <= facts.high + unread)
 
 
 def _corrected(hits: int, asked: int, parent: Column, is_ordered: bool) -> float:

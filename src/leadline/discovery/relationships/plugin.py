@@ -6,7 +6,8 @@ from typing import Any
 
 from leadline.discovery.keys.search import NEAR, KeyParameters, KeySearch
 from leadline.discovery.plugin import Parameters, Plugin, Subject
-from leadline.discovery.relationships.links import measured, stated_relationships
+from leadline.discovery.relationships.links import stated_relationships
+from leadline.discovery.relationships.numbering import survey_numbering
 from leadline.discovery.relationships.primary import revised_primary_keys
 from leadline.discovery.relationships.prover import PURPOSE, Prover
 from leadline.discovery.relationships.search import find_links
@@ -38,8 +39,10 @@ class RelationshipsPlugin(Plugin[Parameters]):
 
     def survey(self, values: Values, subject: Subject[Parameters]) -> ColumnSketch:
         facts = survey_facts(values, subject.report)
-        is_referable = facts.kind in REFERABLE and facts.distinct
-        return ColumnSketch(facts, sketch_values(values, facts) if is_referable else ValueSketch())
+        if facts.kind not in REFERABLE or not facts.distinct:
+            return ColumnSketch(facts, ValueSketch())
+        numbering = survey_numbering(values, facts)
+        return ColumnSketch(facts, sketch_values(values, facts), numbering=numbering)
 
     def inspect(
         self, subject: Subject[Parameters], rows: Rows, surveys: Mapping[str, Any]
@@ -62,10 +65,10 @@ class RelationshipsPlugin(Plugin[Parameters]):
         thresholds = {subject.report.id: subject.parameters.threshold for subject in subjects}
         links = find_links(tables, thresholds, prover.prove, fitted_weights())
         for link in (link.finding for link in links if not link.is_stated):
-            yield measured(link, prover.prove(link))
+            yield prover.measured(link)
         for link in stated_relationships(tables):
             bare = replace(link, evidence=link.evidence[:1], inclusion=None, orphans=None)
-            yield measured(bare, prover.prove(link))
+            yield prover.measured(bare)
         yield from revised_primary_keys(list(tables.values()), links)
         yield from prover.proofs
 

@@ -26,9 +26,10 @@ def revised_primary_keys(tables: Iterable[Table], links: Sequence[Link]) -> Iter
         key = table.report.one(PrimaryKey)
         if key is None or not table.primary_key or key.status is not Status.INFERRED:
             continue
-        if columns := _most_referred(table, referrers[table.id]):
+        own = referrers[table.id]
+        if columns := _with_scope(table, own) or _most_referred(table, own):
             reason = "Other tables refer to it"
-        elif not referrers[table.id] and (columns := _whole_association(table, outgoing[table])):
+        elif not own and (columns := _whole_association(table, outgoing[table])):
             reason = "The table links the things that these columns refer to"
         else:
             continue
@@ -37,6 +38,14 @@ def revised_primary_keys(tables: Iterable[Table], links: Sequence[Link]) -> Iter
             *rejected_keys(table.report, PrimaryKey),
         }:
             yield replace(key, columns=columns, evidence=(key.evidence[0], reason))
+
+
+def _with_scope(table: Table, referrers: Counter[frozenset[str]]) -> Columns:
+    """The key and the column before it, where that is how most references name a row."""
+    usual = max(referrers, key=referrers.__getitem__, default=frozenset())
+    columns = [column for column in table.columns.values() if column.label in usual]
+    is_wider = usual > {*table.primary_key} and all(map(_is_filled, columns))
+    return labels(columns) if is_wider else ()
 
 
 def _most_referred(table: Table, referrers: Counter[frozenset[str]]) -> Columns:

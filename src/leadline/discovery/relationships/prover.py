@@ -2,20 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from hashlib import blake2b
 from typing import Any
 
 from leadline.discovery import proofs
 from leadline.discovery.plugin import Subject, Toolkit
-from leadline.discovery.relationships.tables import Table
+from leadline.discovery.relationships.links import with_figures
+from leadline.discovery.relationships.numbering import without_zeros
+from leadline.discovery.relationships.tables import Table, differ_by_zeros
 from leadline.discovery.sketches.facts import Kind
 from leadline.discovery.sketches.sealing import stored_sketch
+from leadline.engines.base import Transform
 from leadline.model.errors import DatasetError, SourceError
-from leadline.model.keys import InclusionProof, Reference
+from leadline.model.keys import InclusionProof, Reference, Relationship
 from leadline.model.measures import Inclusion
 
 PURPOSE = "relationships"
 
+_AS_NUMBERS = "Compared as numbers: one side is text with leading zeros"
 _EXACT_BELOW = 2**24
 """Up to here, the ends that a sketch keeps are exact."""
 
@@ -45,6 +50,12 @@ class Prover:
             self._asked[identity] = self._prove(link)
         return self._asked[identity]
 
+    def measured(self, link: Relationship) -> Relationship:
+        """With its figures, and how they came about."""
+        if any(self._comparisons(link)):
+            link = replace(link, evidence=(*link.evidence, _AS_NUMBERS))
+        return with_figures(link, self.prove(link))
+
     def _prove(self, link: Reference) -> InclusionProof | None:
         stamp = self._stamp(link.dataset) + self._stamp(link.parent)
         earlier = self._earlier.get(link.full_identity)
@@ -61,8 +72,20 @@ class Prover:
         if child.dataset.error or parent.dataset.error:
             return None
         return self._within_full_range(link) or proofs.inclusion(
-            self._toolkit, (child, link.columns), (parent, link.parent_columns)
+            self._toolkit,
+            (child, link.columns),
+            (parent, link.parent_columns),
+            self._comparisons(link),
         )
+
+    def _comparisons(self, link: Reference) -> list[Transform | None]:
+        child, parent = self._tables.get(link.dataset), self._tables.get(link.parent)
+        if not (child and parent and child.has(link.columns) and parent.has(link.parent_columns)):
+            return []
+        return [
+            without_zeros if differ_by_zeros(child.columns[ours], parent.columns[theirs]) else None
+            for ours, theirs in zip(link.columns, link.parent_columns, strict=True)
+        ]
 
     def _within_full_range(self, link: Reference) -> Inclusion | None:
         """A parent that has every integer from its first to its last holds any child between."""

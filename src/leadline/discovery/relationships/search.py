@@ -8,6 +8,7 @@ from leadline.discovery.relationships.chains import to_nearest, without_cycles
 from leadline.discovery.relationships.composite import CompositeSearch, composite_targets
 from leadline.discovery.relationships.links import Link, stated_links
 from leadline.discovery.relationships.name_signs import Naming
+from leadline.discovery.relationships.scopes import with_scope
 from leadline.discovery.relationships.single import (
     Options,
     Prove,
@@ -35,7 +36,7 @@ def find_links(
         Options(listed, composite_targets(listed), naming, weights), links, prove
     )
     by_child: dict[Table, list[Link]] = defaultdict(list)
-    for link in (*links, *composites.links(listed)):
+    for link in (*(with_scope(link, prove) for link in links), *composites.links(listed)):
         if link.is_stated or link.score > thresholds[link.child.id]:
             by_child[link.child].append(link)
     return [link for own in by_child.values() for link in _direct(own, composites)]

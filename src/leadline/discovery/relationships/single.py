@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from leadline.discovery.relationships.candidates import Candidates
+from leadline.discovery.relationships.coincidences import is_coincidence
 from leadline.discovery.relationships.links import Link
 from leadline.discovery.relationships.name_signs import Naming
-from leadline.discovery.relationships.overlap import estimate
+from leadline.discovery.relationships.overlap import Overlap, by_range, estimate
 from leadline.discovery.relationships.reasons import reasons
-from leadline.discovery.relationships.tables import Column, Table
+from leadline.discovery.relationships.tables import Column, Table, differ_by_zeros
 from leadline.discovery.relationships.weighing import Option, Weights, best_of
-from leadline.discovery.sketches.facts import Kind
 from leadline.discovery.sketches.names import Name
 from leadline.model.keys import InclusionProof, Reference
 
@@ -23,7 +23,6 @@ _LEAST_GLIMPSE = 0.03
 """A few common values may hold most rows, so a well-named parent needs no more to be tried."""
 _MOST_PROOFS = 4
 _NEARLY = 0.1
-_FEW_VALUES = 3
 
 
 class Options:
@@ -41,7 +40,14 @@ class Options:
         return [option for option in options if option]
 
     def between(self, child: Column, parent: Column) -> Option | None:
-        overlap = estimate(child, parent)
+        if differ_by_zeros(child, parent):
+            # Their hashes differ, so only a proof can tell, and only a name is worth one.
+            guess = self._option(child, parent, by_range(child, parent))
+            if guess and guess.agreement:
+                return guess
+        return self._option(child, parent, estimate(child, parent))
+
+    def _option(self, child: Column, parent: Column, overlap: Overlap) -> Option | None:
         if overlap.share < _LEAST_GLIMPSE:
             return None
         naming = self._naming
@@ -109,21 +115,4 @@ def is_allowed(option: Option) -> bool:
     is_worth_a_look = not overlap.is_proved and option.agreement == 1
     enough = max(overlap.share, overlap.row_share) >= _LEAST_SHARE or is_worth_a_look
     link = Link((option.child,), (option.parent,))
-    is_chance = _are_mere_counters(option) or _is_mere_setting(option)
-    return enough and not is_chance and not link.is_rejected
-
-
-def _is_mere_setting(option: Option) -> bool:
-    """Two or three numbers under a name that points nowhere fit many a key."""
-    child, is_unnamed = option.child, option.name_signs is not None and not option.agreement
-    is_few = child.facts.kind is Kind.WHOLE and child.facts.distinct <= _FEW_VALUES
-    return is_unnamed and is_few and not child.name.marking
-
-
-def _are_mere_counters(option: Option) -> bool:
-    """Any two tables that number their rows overlap. Only a name can tie them."""
-    if not (option.child.is_counter and option.child.is_primary):
-        return False
-    signs = option.name_signs or {}
-    is_named = any(signs.get(way) for way in ("names_table", "within_table_name", "extends_parent"))
-    return option.parent.is_counter and not is_named
+    return enough and not is_coincidence(option) and not link.is_rejected

@@ -9,7 +9,7 @@ from pydantic import field_validator
 from leadline.discovery import proofs
 from leadline.discovery.keys.search import NEAR
 from leadline.discovery.plugin import Parameters, Plugin, Subject
-from leadline.discovery.relationships.links import measured
+from leadline.discovery.relationships.plugin import sketched_tables
 from leadline.discovery.relationships.prover import Prover
 from leadline.model.datasets import Dataset
 from leadline.model.errors import DatasetError, SourceError
@@ -53,7 +53,9 @@ class SqlJoinsPlugin(Plugin[SqlJoinsParameters]):
         datasets = [subject.report.dataset for subject in subjects]
         scripts = chain(view_scripts(views, datasets, self._dialect), file_scripts(files))
         reports = {subject.report.id: subject.report for subject in subjects}
-        prover = Prover(self.toolkit, subjects, {})
+        prover = Prover(
+            self.toolkit, subjects, sketched_tables([*reports.values()], self.toolkit.key)
+        )
         known = _identities(f for report in reports.values() for f in report.in_force)
         earlier = _identities(f for subject in subjects for f in subject.earlier)
         for link in joined(scripts):
@@ -61,7 +63,7 @@ class SqlJoinsPlugin(Plugin[SqlJoinsParameters]):
             if is_new and (directed := self._directed(link, reports, earlier)):
                 proof = prover.prove(directed)
                 if proof is None or proof.found_rows:
-                    yield measured(directed, proof)
+                    yield prover.measured(directed)
         yield from prover.proofs
 
     def count(self, report: Report) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from leadline.discovery.keys.ranking import Part, parts_of
+from leadline.discovery.relationships.numbering import Numbering
 from leadline.discovery.sketches import names
 from leadline.discovery.sketches.facts import Facts, Kind
 from leadline.discovery.sketches.values import ValueSketch
@@ -23,6 +24,7 @@ class ColumnSketch:
     values: ValueSketch
     is_target: bool = False
     """It may be referred to, alone or as part of a key, so `values` answers for all of them."""
+    numbering: Numbering = Numbering()
 
 
 @dataclass(frozen=True)
@@ -56,12 +58,22 @@ class Table:
     @cached_property
     def single_keys(self) -> list["Column"]:
         """A part of the primary key that is only nearly unique is referred to with the rest."""
-        columns = (key[0] for key in self._keys if len(key) == 1)
+        columns = (key[0] for key in self._keys if len(key) == 1 and key[0] not in self.ends)
         return [
             c
             for c in columns
             if c.facts.is_unique or c.is_primary or c.label not in self.primary_key
         ]
+
+    @cached_property
+    def ends(self) -> list["Column"]:
+        """As `source_code` and `target_code` are: both refer to something, and neither is it."""
+        by_rest: dict[names.Words, list[Column]] = {}
+        for column in self.columns.values():
+            first, *rest = column.name.words or ("",)
+            if first in names.KIN and rest and not column.part.is_own_identifier:
+                by_rest.setdefault(tuple(rest), []).append(column)
+        return [column for pair in by_rest.values() if len(pair) > 1 for column in pair]
 
     @cached_property
     def composite_keys(self) -> list["Key"]:
@@ -93,6 +105,19 @@ class Table:
         links = (found for found in self.report.findings if isinstance(found, Relationship))
         return frozenset(link.identity for link in links if link.status is Status.REJECTED)
 
+    def by_role(self, key: "Key") -> Iterator["Key"]:
+        """Its columns that are named as the key's are, after the same first words."""
+        first, *others = (part.name.words for part in key)
+        for words in self._spelt if first and all(others) else ():
+            if (role := words[: -len(first)]) and words == role + first:
+                wanted = [role + part.name.words for part in key]
+                if all(each in self._spelt for each in wanted):
+                    yield tuple(self._spelt[each] for each in wanted)
+
+    @cached_property
+    def _spelt(self) -> dict[names.Words, "Column"]:
+        return {column.name.words: column for column in self.referable()}
+
     def has(self, columns: Columns) -> bool:
         return all(name in self.columns for name in columns)
 
@@ -105,6 +130,7 @@ class Column:
         self.table, self.part = table, part
         self.label, self.name, self.place = part.column, part.name, part.place
         self.facts, self.values, self.is_target = sketch.facts, sketch.values, sketch.is_target
+        self.numbering = sketch.numbering
 
     def __repr__(self) -> str:
         return f"{self.table.id}.{self.label}"
@@ -133,6 +159,14 @@ Key = tuple[Column, ...]
 
 def labels(columns: Iterable[Column]) -> Columns:
     return tuple(column.label for column in columns)
+
+
+def differ_by_zeros(one: Column, other: Column) -> bool:
+    """One is padded text, and the other is of a type that cannot keep zeros."""
+    return any(
+        text.numbering.is_padded and number.table.report.type_of(number.label).is_number
+        for text, number in ((one, other), (other, one))
+    )
 
 
 def is_adjacent(columns: Key) -> bool:

@@ -23,9 +23,10 @@ def value_signs(child: Column, parent: Column, overlap: Overlap) -> Signs:
         **_parent(parent),
         **_tables(child, parent, overlap),
     }
-    if signs.get("zero_orphan") and not signs["orphan_values"]:
+    is_lone_stray = overlap.distinct - overlap.found < 1.01 and not parent.is_counter
+    if signs.get("zero_orphan") and (is_lone_stray or not signs["orphan_values"]):
         # Where nothing else is missing, rows that hold the zero say "none", as nulls would.
-        signs["orphan_rows"] = 0.0
+        signs["orphan_values"] = signs["orphan_rows"] = 0.0
         signs["zero_orphan"] = max(0.0, 1 - signs["hits_gaps"])
     plain = signs["coverage"] * _is_plain(child, parent, overlap, signs)
     if plain > 0.5:
@@ -58,13 +59,14 @@ def _inclusion(parent: Column, overlap: Overlap) -> Signs:
 
 
 def _text(child: Column, parent: Column, overlap: Overlap) -> Signs:
+    # Any small number in a column of mixed text is found among a counter's.
+    rarity = 1 - parent.facts.density if parent.is_counter else 1.0
+    is_all_found = overlap.share > 0.9 and parent.is_primary and overlap.found > 1
     return {
-        "text": 1.0,
-        "text_found": min(log1p(overlap.found * min(child.facts.length, 6)) / 5, 1.0),
+        "text": rarity,
+        "text_found": rarity * min(log1p(overlap.found * min(child.facts.length, 6)) / 5, 1.0),
         "text_short": float(child.facts.length < 1.5),
-        "text_all_in_primary": float(
-            overlap.share > 0.9 and parent.is_primary and overlap.found > 1
-        ),
+        "text_all_in_primary": rarity * is_all_found,
     }
 
 

@@ -89,10 +89,20 @@ class Option:
         is_outright = named.get("names_only_table") == self.child.name.marking == 1
         is_own = values["same_table"] or named.get("names_own_table")
         is_other = self.parent.is_primary and not is_own
+        is_whole = not values["orphan_values"] and self.parent.facts.is_unique
+        is_telling = is_whole and values.get("hits_gaps", 0) > 1 and values["reach"] > 0.2
+        is_telling = is_telling and overlap.recurs_in(self.child)
         hierarchy = named.get("hierarchy", 0.0) * self.parent.is_primary
         recurring = values.get("text_found", 0.0) * overlap.recurs_in(self.child) * is_mostly_found
         return {
             "named_outright": float(is_outright and is_other and is_mostly_found),
+            "namesake_of_primary_key": self._namesake() * is_other * is_whole,
+            "names_table_of_other_key": float(
+                named.get("names_only_table") == 1 and is_whole and overlap.found > 1
+            )
+            * values.get("text", 0.0)
+            * values["parent_not_primary"],
+            "beyond_chance": float(is_telling and self.parent.is_primary) * (1 - self.agreement),
             "hierarchy_and_complete": hierarchy * (not values["orphan_values"]),
             "same_table_row_for_row": values["same_table_row_for_row"] * (1 - hierarchy),
             "namesake_of_other_key": named.get("same_name", 0.0)
@@ -101,6 +111,14 @@ class Option:
             * values["parent_not_primary"]
             * self.parent.facts.is_unique,
         }
+
+    def _namesake(self) -> float:
+        """`group_id` or `default_group_id`, where a table of any name is keyed by `group_id`."""
+        named = self.name_signs or {}
+        if self.child.is_primary or named.get("parent_borrows_name") or named.get("measure"):
+            return 0.0
+        is_within = named.get("names_key") == 1 and bool(self.parent.name.subject)
+        return max(named.get("same_name", 0.0), is_within * self.child.name.marking)
 
     @cached_property
     def log_odds(self) -> float:

@@ -42,9 +42,12 @@ ORDINALS = _stems(vocabulary.ORDINALS)
 BEGINNINGS = _stems(vocabulary.BEGINNINGS)
 AUDIT = _stems(vocabulary.AUDIT)
 PEOPLE = _stems(vocabulary.PEOPLE)
+ANY_PEOPLE = PEOPLE | _stems(vocabulary.PROFESSIONS)
 ROLES = _stems(vocabulary.ROLES)
 HIERARCHY = _stems(vocabulary.HIERARCHY)
 KIN = _stems(vocabulary.KIN)
+ROWS = _stems(vocabulary.ROWS)
+DISCRIMINATORS = _stems(vocabulary.DISCRIMINATORS)
 CALENDARS = _stems(vocabulary.CALENDARS)
 
 

@@ -56,12 +56,19 @@ PEOPLE = """
     funcionario
 """
 
+PROFESSIONS = """
+    teacher professor instructor student physician doctor nurse driver manager salesperson client
+    lehrer arzt kunde kunden profesor medico alumno cliente
+"""
+"""A role may point at a table of these, but a column called so means none but its own."""
+
 ROLES = """
     by owner author creator editor assignee assigned reporter approver reviewer requester manager
     mgr supervisor boss lead leader head rep representative sender recipient receiver buyer
     seller follower followee moderator operator clerk cashier salesperson technician reports
     von leiter vorgesetzter bearbeiter verantwortlicher por jefe gerente autor responsable
     vendedor par auteur mentor referrer sponsor spouse captain coach organizer friend
+    ceo president director chair tutor teacher instructor advisor
 """
 """What a person is to a row."""
 
@@ -69,11 +76,17 @@ HIERARCHY = """
     parent manager mgr supervisor boss reports previous prev preceding predecessor next successor
     root reply original super vorgesetzter eltern uebergeordnet padre jefe superior pai
     mentor referrer referred spouse father mother sire dam duplicate merged replaces replaced
-    supersedes superseded
+    supersedes superseded inherit inherits
 """
 """What another row of the same table is to a row."""
 
 KIN = "parent child ancestor descendant source target from to related"
 """The two ends of a table that links the rows of another among themselves."""
+
+ROWS = "row record rec entry entity object obj seq serial index"
+"""Any table may call its rows so."""
+
+DISCRIMINATORS = "type kind class model table"
+"""Beside a reference, they say which table it points into."""
 
 CALENDARS = "date day calendar time datum kalender fecha calendario"

@@ -1,0 +1,77 @@
+"""Inclusions that mean nothing, however well the values fit."""
+
+from leadline.discovery.relationships.name_signs import has_prefix_of_parent
+from leadline.discovery.relationships.weighing import Option
+from leadline.discovery.sketches import names
+from leadline.discovery.sketches.facts import Kind
+
+_FEW_VALUES = 3
+_SMALL_NUMBER = 1000
+_MOST_OF_PARENT = 0.8
+_TABLE_TIES = ("names_table", "within_table_name", "extends_parent")
+
+
+def is_coincidence(option: Option) -> bool:
+    if _are_mere_counters(option) or _are_mere_text_counters(option):
+        return True
+    is_unnamed = option.name_signs is not None and not option.agreement
+    return is_unnamed and any(rule(option) for rule in _UNLESS_NAMED)
+
+
+def _are_mere_counters(option: Option) -> bool:
+    """Any two tables that number their rows overlap. Only a name can tie them."""
+    if not (option.child.is_counter and option.child.is_primary):
+        return False
+    return option.parent.is_counter and not _has(option, *_TABLE_TIES)
+
+
+def _are_mere_text_counters(option: Option) -> bool:
+    """`P001` may be a product or a payment. A prefix is evidence only if it is the parent's own."""
+    child, parent = option.child, option.parent
+    if not parent.numbering.counts_rows or has_prefix_of_parent(child, parent):
+        return False
+    if child.numbering.counts_rows and child.is_primary:
+        is_namesake = _has(option, "names_key") and not child.name.has(names.ROWS)
+        is_natural = child.name.words == parent.name.words and child.name.has(names.NATURAL_KEYS)
+        is_part = (option.name_signs or {}).get("table_names_parent") == 1
+        return not (_has(option, "names_table") or is_namesake or is_natural or is_part)
+    if option.agreement or option.name_signs is None:
+        return False
+    is_explained = parent.numbering.is_generic or parent.numbering.stands_for(child.name.subject)
+    is_plain = option.value_signs["coverage"] > _MOST_OF_PARENT and option.overlap.share == 1
+    return is_explained and not (is_plain and option.overlap.recurs_in(child))
+
+
+def _is_mere_setting(option: Option) -> bool:
+    """Two or three numbers fit many a key, and one small number does even under an id's name."""
+    facts, is_marked = option.child.facts, option.child.name.marking
+    if facts.kind is not Kind.WHOLE:
+        return False
+    is_lone = facts.distinct == 1 and facts.high < _SMALL_NUMBER
+    return is_lone or (facts.distinct <= _FEW_VALUES and not is_marked)
+
+
+def _is_polymorphic(option: Option) -> bool:
+    """Beside an `owner_type` that varies, `owner_id` points into several tables."""
+    child = option.child
+    kinds = (
+        other
+        for word in names.DISCRIMINATORS
+        for other in child.table.namesakes.get((*child.name.subject, word), ())
+    )
+    return bool(child.name.subject) and any(other.facts.distinct > 1 for other in kinds)
+
+
+def _is_backwards(option: Option) -> bool:
+    """A table's bare `id` does not refer to a column that is named after something else."""
+    child, parent = option.child, option.parent
+    is_bare = child.is_primary and child.name.marking and len("".join(child.name.subject)) < 2
+    is_borrowed = parent.name.subject and not parent.part.is_own_identifier
+    return bool(is_bare and is_borrowed and not _has(option, "table_names_parent"))
+
+
+def _has(option: Option, *signs: str) -> bool:
+    return any((option.name_signs or {}).get(sign) for sign in signs)
+
+
+_UNLESS_NAMED = (_is_mere_setting, _is_polymorphic, _is_backwards)

@@ -224,3 +224,13 @@ def test_plain_domains_are_found_and_are_not_sensitive():
         ["city"],
     ]
     assert not any(map(sensitive, found.values()))
+
+
+def test_a_prefix_that_is_written_onto_every_name_hides_nothing():
+    numbers = [2_012_000_000 + n * 7_654_321 for n in ROWS]
+    columns = {"CMCUST": ROWS, "CMPHON": numbers, "CMLIM1": numbers, "CMLIM2": numbers}
+    columns["CMZIP"] = [10_001 + n * 1_301 for n in ROWS]
+
+    found = {name: sensitive(each) for name, each in find(columns).items() if sensitive(each)}
+
+    assert found == {"CMPHON": {"phone": "values"}, "CMZIP": {"postal_code": "values"}}

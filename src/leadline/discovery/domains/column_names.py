@@ -9,6 +9,8 @@ from functools import lru_cache
 from leadline.discovery.domains.definitions import Domain
 from leadline.discovery.domains.regex import compiled
 from leadline.discovery.domains.vocabulary import word_lists
+from leadline.discovery.sketches.names import column_names
+from leadline.model.datasets import Dataset
 from leadline.model.names import words
 
 PEOPLE = "@people"
@@ -18,6 +20,7 @@ _VOWELS = str.maketrans("", "", "aeiou")
 _LONGEST_PHRASE = 6
 _SHORT_HINT = 4
 _LONGEST_WORD = 40
+_LONGEST_GLUED = 10
 _SHORT_ENDINGS = {"id", "no", "nr", "nm", "dt", "cd", "ip"}
 _SURE_ENDING = 6
 """A known word of this length is believed at the end of an unknown one."""
@@ -75,6 +78,11 @@ def _shortenings(phrase: Sequence[str]) -> Iterator[str]:
         yield first + bare
 
 
+@lru_cache(maxsize=16)
+def _shared_prefix(columns: tuple[str, ...]) -> str:
+    return max(name.prefix for name in column_names(columns))
+
+
 class NameReader:
     def __init__(self, domains: Mapping[str, Domain]) -> None:
         self._lists = lists = word_lists()
@@ -120,6 +128,19 @@ class NameReader:
             is_about_things=self._subject((*around, *own)) in lists.things,
             is_meaningless=not mentions and all(map(self._is_meaningless, own)),
         )
+
+    def clearest(self, column: str, dataset: Dataset) -> str:
+        """Without the prefix that older systems write onto every name, if `CMZIP` means nothing."""
+        if (
+            not column.isalnum()
+            or len(column) > _LONGEST_GLUED
+            or self._mentions(self._words(column))
+        ):
+            return column
+        prefix = _shared_prefix(dataset.column_names)
+        rest = column[len(prefix) :] if column.casefold().startswith(prefix) else column
+        is_clearer = rest != column and self.read(rest, dataset.name).support
+        return rest if is_clearer and not any(self._by_pattern(column)) else column
 
     def _phrases(self, name: str, domain: Domain) -> Iterator[tuple[str, _Meaning]]:
         for each in (domain, *domain.formats):

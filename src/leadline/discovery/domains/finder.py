@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import groupby
 
 from leadline.discovery.domains.conformance import Specimen
@@ -14,7 +15,7 @@ from leadline.discovery.domains.parameters import DomainsParameters
 from leadline.discovery.domains.searching import Found, Search
 from leadline.discovery.domains.verdicts import Verdict, estimated
 from leadline.engines.base import Rows, Values
-from leadline.model.datasets import ColumnType
+from leadline.model.datasets import ColumnType, Dataset
 from leadline.model.domains import Match, NotSearched
 from leadline.model.findings import Finding
 from leadline.sources.base import DOCUMENT_SCHEMA
@@ -34,8 +35,9 @@ class Finder:
         self._in_documents = Haystack(library, self.chosen, documents=True)
         self._reads_content = parameters.discover_by in ("both", "values")
 
-    def column(self, values: Values, table: str) -> list[Verdict]:
-        specimen = Specimen.of(values, table)
+    def column(self, values: Values, dataset: Dataset) -> list[Verdict]:
+        name = self._library.names.clearest(values.name, dataset)
+        specimen = replace(Specimen.of(values, dataset.name), name=name)
         verdicts = judge(specimen, self._library, self._parameters, self.chosen)
         is_searchable = specimen.type is ColumnType.TEXT or specimen.type.is_number
         if not (is_searchable and self._reads_content):

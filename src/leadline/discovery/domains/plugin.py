@@ -31,7 +31,7 @@ class DomainsPlugin(Plugin[DomainsParameters]):
         self._finders: dict[DomainsParameters, Finder] = {}
 
     def survey(self, values: Values, subject: Subject[DomainsParameters]) -> list[Verdict]:
-        return self._finder(subject).column(values, subject.report.dataset.name)
+        return self._finder(subject).column(values, subject.report.dataset)
 
     def inspect(
         self, subject: Subject[DomainsParameters], rows: Rows, surveys: Mapping[str, Any]

@@ -5,7 +5,13 @@ One such name makes a whole column sensitive, so these tests are stricter than t
 
 import re
 
-from leadline.discovery.domains.lists import common_words, family_names, folded, given_names
+from leadline.discovery.domains.lists import (
+    common_words,
+    family_names,
+    folded,
+    given_names,
+    reference_list,
+)
 from leadline.discovery.domains.vocabulary import word_lists
 
 _SHORTEST = 3
@@ -65,6 +71,7 @@ def _is_given_and_family(names: list[str]) -> bool:
         all(part in given_names() for name in given for part in name.split("-"))
         and all(part in family_names() for part in family.split("-"))
         and not common_words().issuperset(names)
+        and family not in reference_list("languages")
         and " ".join(names) not in common_words()
     )
 

@@ -1,6 +1,7 @@
 """A cautious look at a column's name and a few of its values, before they are stored or shown."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from leadline.discovery.domains.conformance import Conforming, Specimen, frequencies_of
 from leadline.discovery.domains.judging import judge
@@ -27,7 +28,8 @@ class Screen:
         rejected, specimen = _rejected(report, column), _specimen(report, column, values)
         if self._holds_one(specimen, self._sensitive - rejected):
             return True
-        name = self._library.names.read(column, report.dataset.name)
+        specimen = replace(specimen, name=self._library.names.clearest(column, report.dataset))
+        name = self._library.names.read(specimen.name, specimen.table)
         wanted = self._sensitive.union(name.support) - rejected
         verdicts = judge(specimen, self._library, self._parameters, wanted)
         best = next((verdict for verdict in verdicts if _counts(verdict)), None)

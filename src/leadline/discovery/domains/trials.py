@@ -31,7 +31,7 @@ class Trial:
         self._finder, self._entry, self._report = Finder(library, alone), entry, report
 
     def finding(self, values: Values) -> DomainMatch | None:
-        verdicts = self._finder.column(values, self._report.dataset.name)
+        verdicts = self._finder.column(values, self._report.dataset)
         found = table_findings(self._report.id, {values.name: verdicts})
         return next((each for each in found if each.name == self._entry.name), None)
 

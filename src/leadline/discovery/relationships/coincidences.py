@@ -8,6 +8,7 @@ from leadline.discovery.sketches.facts import Kind
 _FEW_VALUES = 3
 _SMALL_NUMBER = 1000
 _MOST_OF_PARENT = 0.8
+_DENSE = 0.7
 _TABLE_TIES = ("names_table", "within_table_name", "extends_parent")
 
 
@@ -70,8 +71,15 @@ def _is_backwards(option: Option) -> bool:
     return bool(is_bare and is_borrowed and not _has(option, "table_names_parent"))
 
 
+def _are_own_runs(option: Option) -> bool:
+    """Tables that all number their rows from 10000 overlap as those do that begin at 1."""
+    child, parent = option.child, option.parent
+    is_run = child.facts.kind is Kind.WHOLE and child.facts.density > _DENSE
+    return is_run and child.is_primary and parent.is_primary and child.name == parent.name
+
+
 def _has(option: Option, *signs: str) -> bool:
     return any((option.name_signs or {}).get(sign) for sign in signs)
 
 
-_UNLESS_NAMED = (_is_mere_setting, _is_polymorphic, _is_backwards)
+_UNLESS_NAMED = (_is_mere_setting, _is_polymorphic, _is_backwards, _are_own_runs)

@@ -9,9 +9,10 @@ import pyarrow.compute as pc
 from leadline.arrays.text import canonical_text
 from leadline.arrays.types import is_text
 from leadline.discovery.sketches import names
-from leadline.discovery.sketches.facts import FAIR_SAMPLE, Facts, Kind
+from leadline.discovery.sketches.facts import Facts, Kind
 from leadline.discovery.sketches.values import SAMPLE_SIZE
 from leadline.engines.base import Values
+from leadline.engines.folds import FAIR_SAMPLE
 
 _NUMBERED = re.compile(r"(.*[^0-9])([0-9]{1,18})")
 _DENSE = 0.7

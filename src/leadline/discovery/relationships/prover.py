@@ -10,7 +10,7 @@ from leadline.discovery import proofs
 from leadline.discovery.plugin import Subject, Toolkit
 from leadline.discovery.relationships.links import with_figures
 from leadline.discovery.relationships.numbering import without_zeros
-from leadline.discovery.relationships.tables import Table, differ_by_zeros
+from leadline.discovery.relationships.tables import Column, Table, differ_by_zeros
 from leadline.discovery.sketches.facts import Kind
 from leadline.discovery.sketches.sealing import stored_sketch
 from leadline.engines.base import Transform
@@ -78,27 +78,29 @@ class Prover:
             self._comparisons(link),
         )
 
-    def _comparisons(self, link: Reference) -> list[Transform | None]:
+    def _pairs(self, link: Reference) -> list[tuple[Column, Column]]:
+        """None at all where a column has no sketch."""
         child, parent = self._tables.get(link.dataset), self._tables.get(link.parent)
         if not (child and parent and child.has(link.columns) and parent.has(link.parent_columns)):
             return []
-        return [
-            without_zeros if differ_by_zeros(child.columns[ours], parent.columns[theirs]) else None
-            for ours, theirs in zip(link.columns, link.parent_columns, strict=True)
-        ]
+        names = zip(link.columns, link.parent_columns, strict=True)
+        return [(child.columns[ours], parent.columns[theirs]) for ours, theirs in names]
+
+    def _comparisons(self, link: Reference) -> list[Transform | None]:
+        return [without_zeros if differ_by_zeros(*pair) else None for pair in self._pairs(link)]
 
     def _within_full_range(self, link: Reference) -> Inclusion | None:
         """A parent that has every integer from its first to its last holds any child between."""
-        child, parent = self._tables.get(link.dataset), self._tables.get(link.parent)
-        if not child or not parent or len(link.columns) > 1 or child.share_read < 1:
+        if len(pairs := self._pairs(link)) != 1:
             return None
-        ours = child.columns[link.columns[0]].facts
-        theirs = parent.columns[link.parent_columns[0]].facts
+        [(child, parent)] = pairs
+        ours, theirs = child.facts, parent.facts
         is_proved = (
             all(facts.kind is Kind.WHOLE and not facts.length for facts in (ours, theirs))
             and -_EXACT_BELOW < theirs.low <= ours.low <= ours.high <= theirs.high < _EXACT_BELOW
             and theirs.distinct == theirs.high - theirs.low + 1
-            and child.report.dataset.source == parent.report.dataset.source
+            and child.table.share_read == 1
+            and child.table.report.dataset.source == parent.table.report.dataset.source
         )
         if not is_proved:
             return None

@@ -1,7 +1,7 @@
 """Datasets as the search for references sees them, built from what inspection stored."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from leadline.discovery.keys.ranking import Part, parts_of
@@ -24,7 +24,7 @@ class ColumnSketch:
     values: ValueSketch
     is_target: bool = False
     """It may be referred to, alone or as part of a key, so `values` answers for all of them."""
-    numbering: Numbering = Numbering()
+    numbering: Numbering = field(default_factory=Numbering)
 
 
 @dataclass(frozen=True)

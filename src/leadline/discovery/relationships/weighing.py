@@ -69,7 +69,8 @@ class Option:
             "named_and_complete": named.get("names_only_table", 0.0)
             * self.child.name.marking
             * is_sound,
-            **self._where_both_agree(),
+            **self._outright(),
+            **self._to_natural_key(),
             "values_where_names_agree": verdict * agrees,
             "not_primary_where_names_agree": values["parent_not_primary"] * agrees,
             "orphans_of_a_named_reference": orphans
@@ -82,36 +83,45 @@ class Option:
             "text_where_names_do_not": values.get("text_found", 0.0) * (1 - agrees),
         }
 
-    def _where_both_agree(self) -> Signs:
+    def _outright(self) -> Signs:
         """Cases that need no more than a name and the values that are found."""
         values, named, overlap = self.value_signs, self.name_signs or {}, self.overlap
-        is_mostly_found = max(overlap.share, overlap.row_share) > _MOSTLY
         is_outright = named.get("names_only_table") == self.child.name.marking == 1
         is_own = values["same_table"] or named.get("names_own_table")
         is_other = self.parent.is_primary and not is_own
-        is_whole = not values["orphan_values"] and self.parent.facts.is_unique
-        is_telling = is_whole and values.get("hits_gaps", 0) > 1 and values["reach"] > 0.2
-        is_telling = is_telling and overlap.recurs_in(self.child)
         hierarchy = named.get("hierarchy", 0.0) * self.parent.is_primary
-        recurring = values.get("text_found", 0.0) * overlap.recurs_in(self.child) * is_mostly_found
+        is_telling = values.get("hits_gaps", 0) > 1 and values["reach"] > 0.2
+        is_telling = is_telling and self.parent.is_primary and overlap.recurs_in(self.child)
         return {
-            "named_outright": float(is_outright and is_other and is_mostly_found),
-            "namesake_of_primary_key": self._namesake() * is_other * is_whole,
-            "names_table_of_other_key": float(
-                named.get("names_only_table") == 1 and is_whole and overlap.found > 1
-            )
-            * values.get("text", 0.0)
-            * values["parent_not_primary"],
-            "beyond_chance": float(is_telling and self.parent.is_primary) * (1 - self.agreement),
+            "named_outright": float(is_outright and is_other and self._is_mostly_found),
+            "namesake_of_primary_key": self._namesake * is_other * self._is_all_found,
+            "beyond_chance": is_telling * self._is_all_found * (1 - self.agreement),
             "hierarchy_and_complete": hierarchy * (not values["orphan_values"]),
             "same_table_row_for_row": values["same_table_row_for_row"] * (1 - hierarchy),
-            "namesake_of_other_key": named.get("same_name", 0.0)
-            * recurring
-            * values["coverage"]
-            * values["parent_not_primary"]
-            * self.parent.facts.is_unique,
         }
 
+    def _to_natural_key(self) -> Signs:
+        """Text that refers to a unique name or code beside the parent's own id."""
+        values, named, overlap = self.value_signs, self.name_signs or {}, self.overlap
+        if self.parent.is_primary or not self.parent.facts.is_unique or "text" not in values:
+            return {}
+        is_recurring = overlap.recurs_in(self.child) and self._is_mostly_found
+        is_named = named.get("names_only_table") == 1 and overlap.found > 1
+        used = values["text_found"] * values["coverage"] * is_recurring
+        return {
+            "namesake_of_other_key": named.get("same_name", 0.0) * used,
+            "names_table_of_other_key": values["text"] * is_named * self._is_all_found,
+        }
+
+    @property
+    def _is_mostly_found(self) -> bool:
+        return max(self.overlap.share, self.overlap.row_share) > _MOSTLY
+
+    @property
+    def _is_all_found(self) -> bool:
+        return not self.value_signs["orphan_values"] and self.parent.facts.is_unique
+
+    @property
     def _namesake(self) -> float:
         """`group_id` or `default_group_id`, where a table of any name is keyed by `group_id`."""
         named = self.name_signs or {}

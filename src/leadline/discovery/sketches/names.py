@@ -140,17 +140,25 @@ def mention(words: Words, wanted: Words) -> float:
 
 def _parted_from_prefix(split: list[Words]) -> list[Words]:
     """Older systems write the table's prefix onto each name: `ohdate`, `ohcust`, `ohtotal`."""
-    if len(split) < _FEWEST_PREFIXED or any(len(words) != 1 for words in split):
+    if len(split) < _FEWEST_PREFIXED or not all(map(_is_one_word, split)):
         return split
     for size in range(_LONGEST_PREFIX, 1, -1):
-        heads = Counter(word[:size] for (word,) in split if len(word) > size + 1)
+        heads = Counter(word[:size] for word, *_ in split if len(word) > size + 1)
         for prefix, count in heads.most_common(1):
-            if count > 0.8 * len(split):
-                parted = ((word, word.removeprefix(prefix)) for (word,) in split)
-                return [
-                    (prefix, rest) if rest not in (word, "") else (word,) for word, rest in parted
-                ]
+            # `value1`, `value2` and so on are one word many times over.
+            if count > 0.8 * len(split) and len({words[0] for words in split}) > len(split) / 2:
+                return [_parted(words, prefix) for words in split]
     return split
+
+
+def _is_one_word(words: Words) -> bool:
+    """It may be numbered, as `cmadr1` is."""
+    return len(words) == 1 or (len(words) == 2 and words[1].isdigit())
+
+
+def _parted(words: Words, prefix: str) -> Words:
+    rest = words[0].removeprefix(prefix)
+    return words if rest in (words[0], "") else (prefix, rest, *words[1:])
 
 
 def _initialled(word: str, wanted: Words) -> float:

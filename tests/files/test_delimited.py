@@ -184,6 +184,9 @@ FIRST_ROWS = {
     ("nokonkwo,psoriasis", "avirtanen,eczema\nrszabo,gout\ntquispe,asthma\n"): False,
     ("Okonkwo,Sales", "Virtanen,Legal\nQuispe,Sales\nOyelaran,Legal\n"): False,
     ("Okonkwo,34,withheld", "Virtanen,35,70\nQuispe,41,82\n"): False,
+    ("Okonkwo,Ngozi", ""): False,
+    ("Once upon a time " * 200, ""): False,
+    ("Surname,Forename", ""): True,
     ("Surname,Forename", NAMES): True,
     ("Nachname,Vorname", NAMES): True,
     ("Sukunimi,Etunimi", NAMES): True,
@@ -197,7 +200,7 @@ FIRST_ROWS = {
 }
 
 
-@pytest.mark.parametrize(("first", "below"), FIRST_ROWS)
+@pytest.mark.parametrize(("first", "below"), FIRST_ROWS, ids=lambda text: text[:20])
 def test_words_above_words_are_a_header_unless_they_are_like_them(data, first, below):
     [dataset] = crawl(write(data / "t.csv", f"{first}\n{below}"))[1]
     assert dataset.layout["header"] == FIRST_ROWS[first, below]

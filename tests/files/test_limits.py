@@ -12,7 +12,7 @@ from deltalake import write_deltalake
 from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog, ReadRequest
 from leadline.sources.files import file, limits
-from tests.support.files import write, write_parquet
+from tests.support.files import save_workbook, write, write_parquet
 from tests.support.reading import crawl
 
 LONG = "x" * 200_000
@@ -30,6 +30,7 @@ def read_rows(path):
     ("name", "content", "refusal"),
     [
         ("t.csv", "a,b\n" + "1,2\n" * 200 + f"1,{LONG}", "record is larger"),
+        ("t.csv", LONG, "record is larger"),
         ("t.jsonl", '{"a": 1}\n' * 9 + f'{{"a": "{LONG}"}}', "record is larger"),
         ("t.json", f'[{{"a": "{LONG}"}}]', "record is larger"),
         ("t.xml", '<a><r n="1"/><r>' + "<v>1</v>" * 25_000 + "</r></a>", "record is larger"),
@@ -59,6 +60,14 @@ def test_a_schema_past_a_limit_is_refused(data, monkeypatch):
         list(read_rows(write_parquet(data / "a.parquet", one=[1], too=[1], many=[1])))
     with pytest.raises(DatasetError, match="deeper"):
         list(read_rows(write_parquet(data / "b.parquet", deep=[[[[1]]]])))
+
+
+def test_a_sheet_past_its_limit_is_refused(data):
+    book = save_workbook(data / "t.xlsx", S=[["id"]])
+    book["S"]["XFD1048576"] = "stray"
+    book.save(data / "t.xlsx")
+    with pytest.raises(DatasetError, match="million cells"):
+        list(read_rows(data))
 
 
 RECORDS = [{"id": n, "to": {"name": "secret"}, "tags": ["secret", None]} for n in range(3)]

@@ -81,6 +81,13 @@ def test_a_title_between_tables_is_searched(data, save):
     assert "ann@x.example" in found["t (other text)"].columns["text"][0]
 
 
+def test_tables_that_are_not_parted_are_named_in_a_note(data):
+    late = as_text(data / "late", [*PARTS, *MORE_PARTS * 4000, [], *STAFF])
+    beside = as_sheet(data / "t", [[*a, None, *b] for a, b in zip(PARTS, SHOPS, strict=True)])
+    assert "a further table" in read_all(late)["late"].notes
+    assert "side by side" in read_all(beside)["t"].notes
+
+
 def test_a_series_of_files_gives_a_collection_for_each_table(data):
     for month in (1, 2, 3):
         as_text(data / f"report_{month}", [*PARTS, [], *SHOPS])

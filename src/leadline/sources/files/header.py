@@ -7,15 +7,19 @@ from itertools import pairwise, zip_longest
 
 from leadline.sources.documents.pieces import may_be_personal
 from leadline.sources.files.cells import Row, filled, kind_of
-from leadline.sources.files.labels import are_labels, has_label_word
+from leadline.sources.files.labels import are_labels, has_label_word, is_proper_name
 
 _BODY_ROWS = 12
+_LONGEST_LABEL = 2000
+"""In characters. A survey's labels are its questions."""
 _EMAIL = re.compile(r"\w@[\w-]+\.\w")
 _PERIODS = ("year", "date", "span")
 
 
 def is_header(table: Sequence[Row]) -> bool:
     """Whether the first row names the columns. It does unless it looks like the rows below."""
+    if any(len(cell) > _LONGEST_LABEL for cell in table[0]):
+        return False
     if has_labels(table):
         return True
     pairs = column_kinds(table)
@@ -26,6 +30,8 @@ def is_header(table: Sequence[Row]) -> bool:
         for first, below in pairs
         if first not in ("", "text")
     ):
+        return False
+    if len(table) == 1 and all(is_proper_name(cell) for cell in table[0] if cell.strip()):
         return False
     if len(table) == 1 or not any(first == "text" for first, _ in pairs):
         return all(first in ("", "text") for first, _ in pairs)

@@ -10,7 +10,7 @@ from collections.abc import Hashable, Sequence
 from math import prod
 
 from leadline.model.names import words
-from leadline.sources.files.cells import Row
+from leadline.sources.files.cells import Row, filled
 from leadline.sources.files.label_words import is_common_word, is_given_name, is_label_word
 
 _HEADER_ODDS = 4
@@ -53,17 +53,20 @@ def are_labels(columns: Sequence[tuple[str, Row]]) -> bool:
     return _HEADER_ODDS * wording * prod(_look_odds(*column) for column in columns) > 1
 
 
-def are_proper_names(keys: Sequence[str]) -> bool:
-    """Whether an object's keys are people or places, as in a phone book."""
-    names = [key for key in keys[:100] if key.istitle() and _wording(key) in ("names", "other")]
-    return len(names) > 2 and 4 * len(names) >= 3 * len(keys[:100])
+def is_proper_name(text: str) -> bool:
+    """Whether it is spelt as a person or a place is, in words that name no column."""
+    return len(text) > 2 and text.istitle() and _wording(text) in ("names", "other")
 
 
 def has_label_word(cell: str) -> bool:
     return any(map(is_label_word, words(cell[:_LONGEST_CELL])))
 
 
-def is_worded_as_label(cell: str) -> bool:
+def are_worded_as_labels(row: Row) -> bool:
+    return 2 * sum(map(_is_worded_as_label, row)) > filled(row)
+
+
+def _is_worded_as_label(cell: str) -> bool:
     return cell.count(" ") < _LONGEST_LABEL and has_label_word(cell)
 
 
@@ -97,7 +100,7 @@ def _wording(cell: str) -> str:
         return "labels"
     if _is_name(cell):
         return "names"
-    if cell.endswith("?") or is_worded_as_label(cell):
+    if cell.endswith("?") or _is_worded_as_label(cell):
         return "partly labels"
     return "common words" if own and all(map(is_common_word, own)) else "other"
 

@@ -14,6 +14,7 @@ RECORD_TOO_LARGE = f"A record is larger than the limit of {MAX_RECORD_BYTES >> 2
 FILE_TOO_LARGE = f"It must be read whole, and is over the limit of {MAX_WHOLE_BYTES >> 30} GiB."
 TOO_DEEP = f"Its records nest deeper than the limit of {MAX_NESTING} levels."
 TOO_WIDE = f"It has more than the limit of {MAX_COLUMNS:,} columns."
+TOO_MANY_CELLS = "A sheet spans more than the limit of 100 million cells. Clear its stray cells."
 UNPACKS_TOO_FAR = f"It unpacks to more than the limit of {MAX_EXPANSION} times its size."
 
 

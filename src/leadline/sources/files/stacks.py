@@ -7,7 +7,7 @@ from itertools import groupby, zip_longest
 from leadline.sources.files.cells import Row, filled, kind_of, reach
 from leadline.sources.files.grid import HEAD_ROWS, find_heading
 from leadline.sources.files.header import column_kinds, has_labels, is_header
-from leadline.sources.files.labels import is_worded_as_label
+from leadline.sources.files.labels import are_worded_as_labels
 from leadline.sources.files.names import template
 from leadline.sources.files.options import FileOptions
 
@@ -83,7 +83,7 @@ def _block(rows: Sequence[Row], start: int) -> list[Row]:
 def _is_new(below: Sequence[Row], above: Sequence[Row]) -> bool:
     """Whether a block has a header, which is not just one more row of the table above it."""
     header, body = below[0], above[1:]
-    if _is_worded_as_labels(header) and not any(map(_is_worded_as_labels, body)):
+    if are_worded_as_labels(header) and not any(map(are_worded_as_labels, body)):
         return is_header(below) and is_header([header, *body])
     if has_labels(below):
         is_unlike = _kinds_below(below) != _kinds_below(above)
@@ -99,18 +99,14 @@ def _is_table(rows: Sequence[Row]) -> bool:
     """A form, of a caption and an entry in each row, is none."""
     if not _may_be_headed(rows) or not is_header(rows):
         return False
-    if _is_worded_as_labels(rows[0]):
+    if are_worded_as_labels(rows[0]):
         return True
     if filled(rows[0]) == 2:
         captions, entries = ([_cells(row)[n] for row in rows[1:]] for n in (0, -1))
-        if len(rows) < 3 or _is_worded_as_labels(captions) or len(set(map(kind_of, entries))) > 1:
+        if len(rows) < 3 or are_worded_as_labels(captions) or len(set(map(kind_of, entries))) > 1:
             return False
     is_complete = filled(rows[0]) + 1 >= max(map(filled, rows))
     return is_complete and (has_labels(rows) or len(rows) >= _FEWEST_PLAIN_ROWS)
-
-
-def _is_worded_as_labels(row: Row) -> bool:
-    return 2 * sum(map(is_worded_as_label, _cells(row))) > filled(row)
 
 
 def _pattern(row: Row) -> str:

@@ -106,7 +106,8 @@ def inspect(file: File, options: FileOptions) -> list[Found]:
         return [Text(file)]
     encoding, text = head
     dialect, start = detect_dialect(text, options)
-    most = None if dialect.has_gap(text) else HEAD_ROWS + (options.skip_rows or 0)
+    may_be_stacked = dialect.framed or any(dialect.after_gaps(text))
+    most = None if may_be_stacked else HEAD_ROWS + (options.skip_rows or 0)
     records = list(islice(dialect.records(text, start=start), most))
     starts = table_starts([record.cells for record in records], options)
     tables: list[Found] = []

@@ -4,17 +4,19 @@ import re
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from functools import reduce
+from itertools import islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
 from leadline.model.errors import DatasetError
-from leadline.model.reading import LINES_KEPT, ReadLog
+from leadline.model.reading import LINES_KEPT, ReadLog, Tally
 from leadline.sources.files import footers, limits
 from leadline.sources.files.cells import Row, filled, kind_of, reach
 from leadline.sources.files.formats.dialect import Dialect
 from leadline.sources.files.grid import Heading
+from leadline.sources.files.labels import are_worded_as_labels
 from leadline.sources.files.table import EMPTY_ROWS, REPEATED_HEADERS, UNPARSED_ROWS
 
 _SHORT_ROWS = "Rows with too few fields, filled up with nulls"
@@ -24,6 +26,8 @@ _REMARK = re.compile(
     r"# .*|```|\x1a|\(\d+ rows?( affected)?\)|\d+ rows? (selected\.|in set .*)|Completion time: .*"
 )
 _TRAILER = re.compile(r"T|TRL|TRLR|TRAILER|EOF|FOOTER")
+_OTHER_HEADERS = "Rows that seem to head a further table, which is read as part of this one"
+_MOST_GAPS = 100
 _TAIL_BYTES = 8192
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -87,6 +91,7 @@ class RowReader:
         """Returns how many bytes it used."""
         if not chunk:
             return 0
+        empty_rows = self._empty_rows
         batch, used = self._parse_regular(chunk), len(chunk)
         if batch is None:
             batch, used = self._parse_each(str(chunk, errors="surrogateescape"), is_last)
@@ -95,8 +100,23 @@ class RowReader:
         if self._dialect.guards_text:
             batch = pa.record_batch(list(map(_unguarded, batch.columns)), schema=self._schema)
         batch = self._without_headers(self._without_empty(batch))
+        if self._empty_rows > empty_rows:
+            self._report_other_headers(str(chunk[:used], errors="replace"))
         yield self._without_totals(batch) if is_last and is_whole else batch
         return used
+
+    @property
+    def _empty_rows(self) -> int:
+        return self._log.tallies.get(EMPTY_ROWS, Tally()).count
+
+    def _report_other_headers(self, text: str) -> None:
+        """A crawl parts only the tables that begin in a file's head."""
+        for start in islice(self._dialect.after_gaps(text), _MOST_GAPS):
+            row = next(self._dialect.records(text, start=start)).cells
+            is_other = self._heading.labels and row != self._heading.labels
+            is_words = filled(row) > 1 and {*map(kind_of, row)} <= {"", "text"}
+            if is_other and is_words and are_worded_as_labels(row):
+                self._log.add(_OTHER_HEADERS)
 
     def _parse_regular(self, chunk: memoryview) -> pa.RecordBatch | None:
         dialect, names = self._dialect, self._schema.names

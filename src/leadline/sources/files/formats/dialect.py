@@ -66,11 +66,12 @@ class Dialect:
             start = record.end
             yield record
 
-    def has_gap(self, text: str) -> bool:
-        """Whether an empty row lies above one that is not."""
+    def after_gaps(self, text: str) -> Iterator[int]:
+        """Where each line starts that follows an empty row."""
         blank = rf"[{re.escape(self.delimiter + self.quote)} ]*+"
         ending = "\n" if "\n" in text else "\r"
-        return self.framed or bool(re.search(rf"{ending}{blank}\r?{ending}[^\r\n]", text))
+        gaps = re.finditer(rf"{ending}{blank}\r?{ending}(?=[^\r\n])", text)
+        return (gap.end() for gap in gaps)
 
     def stray_quotes(self, text: str) -> int:
         return sum((found["bare"] or "").count(self.quote) for found in self._field.finditer(text))

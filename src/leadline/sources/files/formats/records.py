@@ -16,7 +16,7 @@ from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
 from leadline.sources.files import limits
 from leadline.sources.files.formats.nesting import KEYS, VALUES
-from leadline.sources.files.labels import are_proper_names
+from leadline.sources.files.labels import is_proper_name
 from leadline.sources.files.names import column_names, is_data_key
 from leadline.sources.files.table import Field, Table
 
@@ -145,9 +145,15 @@ def is_keyed(members: Mapping[str, Any], fewest: int) -> bool:
     if len(members) < fewest:
         return False
     if not all(isinstance(record, dict) for record in records):
-        return len(set(map(type, records))) == 1 and are_proper_names(list(members))
+        return len(set(map(type, records))) == 1 and _are_proper_names(members)
     shared = set.intersection(*map(set, records))
     return 2 * len(shared) > max(map(len, records)) or all(map(is_data_key, members))
+
+
+def _are_proper_names(keys: Iterable[str]) -> bool:
+    """As those of a phone book are."""
+    some = list(islice(keys, 100))
+    return len(some) > 2 and 4 * sum(map(is_proper_name, some)) >= 3 * len(some)
 
 
 def list_depth(kind: pa.DataType) -> int:

@@ -6,12 +6,12 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import compress, pairwise
+from itertools import compress, groupby, pairwise
 from statistics import median
 from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineSheet, CalamineWorkbook, CellError, PasswordError, SheetTypeEnum
+from python_calamine import CalamineError, CalamineWorkbook, CellError, PasswordError, SheetTypeEnum
 
 from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
@@ -37,6 +37,7 @@ from leadline.sources.files.table import (
 
 _SIGNATURES = (b"PK", b"\xd0\xcf\x11\xe0")
 _WORDS_OF_A_VALUE = 5
+_SIDE_BY_SIDE = "An empty column runs through it. Tables that lie side by side are read as one."
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class _Block:
     outside: list[Row]
     has_totals: bool
     repeated_headers: int
+    has_empty_column: bool
 
     @property
     def is_table(self) -> bool:
@@ -95,7 +97,7 @@ def inspect(file: File, options: FileOptions) -> list[Found]:
         for position, block in enumerate(_blocks(book, name, options), 1):
             has_outside |= bool(_other_text(block))
             if block.is_table:
-                found.append(_table(file, name, position, block.heading, options))
+                found.append(_table(file, name, position, block, options))
     if not found:
         return [Text(file)]
     if has_outside or any(read_document(file.unpacked_name, content, cells=False)):
@@ -103,9 +105,8 @@ def inspect(file: File, options: FileOptions) -> list[Found]:
     return found
 
 
-def _table(
-    file: File, name: str, position: int, heading: Heading, options: FileOptions
-) -> SheetTable:
+def _table(file: File, name: str, position: int, block: _Block, options: FileOptions) -> Table:
+    heading = block.heading
     return SheetTable(
         file=file,
         sheet=name,
@@ -113,7 +114,7 @@ def _table(
         first_cells=heading.first_cells,
         fields=tuple(map(Field, heading.names)),
         layout=heading.layout,
-        notes=heading.notes,
+        notes=(*heading.notes, *[_SIDE_BY_SIDE] * block.has_empty_column),
         options=options,
     )
 
@@ -133,7 +134,7 @@ def _sheet_names(book: CalamineWorkbook) -> list[str]:
 
 
 def _blocks(book: CalamineWorkbook, name: str, options: FileOptions) -> list[_Block]:
-    rows = _rows(book.get_sheet_by_name(name, load_merged_cells=False))
+    rows = _rows(book, name)
     bounds = pairwise([*stacks.table_starts(rows, options), len(rows)])
     return [
         _block(rows[start:end], stacks.options_at(options, position))
@@ -145,7 +146,8 @@ def _block(rows: list[Row], options: FileOptions) -> _Block:
     top = options.skip_rows or next((number for number, row in enumerate(rows) if row), 0)
     start = grid.find_heading(rows[: top + grid.HEAD_ROWS], options).skipped
     end = _end_of_table(rows, start)
-    table = _without_empty_columns(rows[start:end])
+    used = [any(map(str.strip, own)) for own in zip(*filter(None, rows[start:end]), strict=True)]
+    table: list[Row] = [row and list(compress(row, used)) for row in rows[start:end]]
     heading = grid.find_heading(
         table[: grid.HEAD_ROWS], options.model_copy(update={"skip_rows": 0})
     )
@@ -165,11 +167,18 @@ def _block(rows: list[Row], options: FileOptions) -> _Block:
         [*titles, *page_titles, *rows[end:]],
         has_totals,
         repeated,
+        has_empty_column=sum(is_used for is_used, _ in groupby(used)) > 1,
     )
 
 
-def _rows(cells: CalamineSheet) -> list[Row]:
+def _rows(book: CalamineWorkbook, name: str) -> list[Row]:
     """One stray cell may lie a million empty rows below the others. They stay empty here."""
+    try:
+        cells = book.get_sheet_by_name(name, load_merged_cells=False)
+    except CalamineError as error:
+        if "Cell limit" not in str(error):
+            raise
+        raise DatasetError(limits.TOO_MANY_CELLS) from None
     rows = cells.iter_rows(preserve_errors=True) if cells.start else ()
     return [list(map(_text, row)) if row.count("") < len(row) else () for row in rows]
 
@@ -184,12 +193,6 @@ def _end_of_table(rows: Sequence[Row], start: int) -> int:
             elif filled(rows[number]) > 1 or len("".join(rows[number]).split()) < 2:
                 break
     return start + footers.footer_start(rows[start:end])
-
-
-def _without_empty_columns(rows: Sequence[Row]) -> list[Row]:
-    columns = zip(*filter(None, rows), strict=True)
-    used = [any(map(str.strip, column)) for column in columns]
-    return [row and list(compress(row, used)) for row in rows]
 
 
 def _text(cell: Any) -> str:

@@ -7,6 +7,7 @@ from itertools import pairwise, zip_longest
 
 from leadline.sources.documents.pieces import may_be_personal
 from leadline.sources.files.cells import Row, filled, kind_of
+from leadline.sources.files.labels import are_worded_as_labels
 
 TOTALS_ROW = "Rows of totals skipped"
 TAIL_ROWS = 32
@@ -42,6 +43,8 @@ def footer_start(rows: Sequence[Row]) -> int:
 
 def _are_remarks(rows: Sequence[Row], last: Row) -> bool:
     """Lines without any delimiter go with a remark among them."""
+    if len(rows) > 1 and filled(rows[0]) > 1 and are_worded_as_labels(rows[0]):
+        return False  # A further table, whose rows must be searched.
     remarks = [_is_remark(row, last) for row in rows]
     are_bare = all(len(row) == 1 and not may_be_personal(row[0]) for row in rows)
     return any(remarks) if are_bare else all(remarks)

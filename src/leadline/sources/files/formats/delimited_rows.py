@@ -78,7 +78,7 @@ class RowReader:
     def _report_footer(self, lines: list[bytes]) -> None:
         remarks = sum(bool(filled(self._cells(line))) for line in lines)
         if remarks:
-            self._log.add(_REMARKS, remarks, "at the end")
+            self._log.add(_REMARKS, remarks)
         if remarks < len(lines):
             self._log.add(EMPTY_ROWS, len(lines) - remarks)
 

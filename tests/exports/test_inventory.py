@@ -35,6 +35,7 @@ def test_a_finding_has_its_evidence_and_date(cli, data):
     assert "50" in row["evidence"]
 
 
+@pytest.mark.slow
 def test_a_dataset_is_not_clean_until_it_was_searched(cli, data):
     write_parquet(data / "t.parquet", shelf=[1, 2])
     cli("scan", data, "--plugins", "profile")
@@ -126,6 +127,7 @@ def test_a_terminal_gets_no_workbook_and_a_file_name_tells_the_format(cli, data,
 
 
 @pytest.mark.parametrize("partial", [["--plugins", "profile"], ["--crawl-only"]])
+@pytest.mark.slow
 def test_a_column_added_since_the_last_search_does_not_pass_for_searched(cli, tmp_path, partial):
     database = run_sqlite(tmp_path / "app.db", "create table t as select 1 as id")
     cli("scan", database, "--plugins", "domains")

@@ -13,6 +13,7 @@ from tests.support.postgres import run_postgres
 EMAILS = [f"user{n}@mail.example.com" for n in range(30)]
 
 
+@pytest.mark.slow
 def test_decisions_record_who_and_when_and_survive_rescans(cli, shared, shop):
     scan(shop)
     cli("reject", "orders", "customer_id", "--refers-to", "customers", "--by", "ana")
@@ -64,6 +65,7 @@ def test_an_accepted_link_shows_the_figures_of_the_last_scan(cli, workspace, sho
     assert (link.status, link.orphans) == ("accepted", 50)
 
 
+@pytest.mark.slow
 def test_a_decision_waits_for_a_dataset_that_is_gone_for_a_while(cli, workspace, shop):
     scan(shop)
     cli("accept", "orders", "customer_id", "--refers-to", "customers")
@@ -117,6 +119,7 @@ def test_marking_a_column_sensitive_erases_its_values_from_the_files(cli, shared
     assert shared.dataset("customers").one(ValueSummary, "tier").top == (("zinfandel", 9),)
 
 
+@pytest.mark.slow
 def test_decisions_move_up_when_a_file_becomes_a_member(cli, workspace, data, home):
     def write_day(day):
         write_csv(
@@ -137,6 +140,7 @@ def test_decisions_move_up_when_a_file_becomes_a_member(cli, workspace, data, ho
     assert b"zinfandel" not in bytes_under(home)
 
 
+@pytest.mark.slow
 def test_terms_are_suggested_from_domains_and_from_similar_columns(cli, workspace, data):
     codes = [f"K-{n:04}" for n in range(30)]
     write_parquet(data / "a.parquet", email=EMAILS, plan_code=codes)
@@ -158,25 +162,27 @@ def test_terms_are_suggested_from_domains_and_from_similar_columns(cli, workspac
     assert [term["name"] for term in cli.json("glossary", "list", "--json")] == ["Plan"]
 
 
-@pytest.mark.parametrize(
-    ("arguments", "said"),
-    [
-        ("accept orders order_id", "Give one of"),
-        ("accept orders customer_id --key", "leadline assign"),
-        ("assign orders ordr_id --key", "Did you mean 'order_id'"),
-        ("assign orders order_id --domain emial", "Did you mean 'email'"),
-        ("assign orders order_id --term Churn", "glossary add"),
-        ("assign orders order_id --refers-to customers", "--to"),
-        ("undo orders order_id --key", "No scan found"),
-        ("assign orders --sensitive", "Name the column"),
-    ],
-)
-def test_a_decision_that_makes_no_sense_is_refused(cli, shop, arguments, said):
+def test_a_decision_that_makes_no_sense_is_refused(cli, shop):
+    refusals = {
+        "accept orders order_id": "Give one of",
+        "accept orders customer_id --key": "leadline assign",
+        "assign orders ordr_id --key": "Did you mean 'order_id'",
+        "assign orders order_id --domain emial": "Did you mean 'email'",
+        "assign orders order_id --term Churn": "glossary add",
+        "assign orders order_id --refers-to customers": "--to",
+        "assign orders order_id --key --to customer_id": "--refers-to",
+        "assign orders order_id order_id --key": "named twice",
+        "assign orders order_id --refers-to orders --to order_id": "refer to itself",
+        "undo orders order_id --key": "No scan found",
+        "assign orders --sensitive": "Name the column",
+    }
     scan(shop, crawl_only=True)
 
-    assert said in cli(*arguments.split(), status=2).err
+    for arguments, said in refusals.items():
+        assert said in cli(*arguments.split(), status=2).err
 
 
+@pytest.mark.slow
 def test_undoing_an_assigned_key_or_link_leaves_no_copy_behind(cli, workspace, shop):
     claims = [
         ("orders", "customer_id", "--primary-key"),
@@ -219,13 +225,3 @@ def test_values_come_back_to_a_referring_column_that_is_no_longer_sensitive(cli,
     scan(shop)
 
     assert workspace.dataset("orders").one(ValueSummary, "customer_id").max == 40
-
-
-@pytest.mark.parametrize(
-    ("claim", "said"),
-    [(("order_id", "--key"), "named twice"), (("--refers-to", "orders"), "refer to itself")],
-)
-def test_a_senseless_decision_is_refused(cli, shop, claim, said):
-    scan(shop)
-
-    assert said in cli("assign", "orders", "order_id", *claim, status=2).err

@@ -40,6 +40,7 @@ def test_a_configured_source_that_moves_keeps_its_name_and_decisions(shared, sho
     assert shared.dataset("crm/orders.parquet").one(Description).text == "Ours"
 
 
+@pytest.mark.slow
 def test_a_source_that_the_settings_name_later_takes_its_history_along(shared, shop):
     scan(shop)
     curation = shared.curation()
@@ -147,6 +148,7 @@ def test_a_source_names_its_engine(shop):
 
 
 @pytest.mark.parametrize(("verb", "remembered"), [("purge", 1), ("delete", 0)])
+@pytest.mark.slow
 def test_purging_and_deleting_erase_every_version(cli, shared, shop, home, verb, remembered):
     scan(shop)
     shared.curation().describe("orders", None, "Ours")
@@ -212,6 +214,7 @@ def test_a_database_file_that_is_damaged_is_not_taken_for_a_new_source(cli, work
     assert (report.id, report.rows, bool(report.dataset.error)) == ("app/t", 5, True)
 
 
+@pytest.mark.slow
 def test_a_lake_is_among_all_sources_only_once_it_was_scanned(cli, workspace, shop, tmp_path):
     scan(shop)
     cli("load", shop, "--to", tmp_path / "lake", "--table", "customers")

@@ -44,6 +44,18 @@ def test_examples_use_only_options_that_exist(page):
         assert set(re.findall(r"(?<= )--[a-z-]+", example)) <= {*known, "--help"}, example
 
 
+@pytest.mark.parametrize("page", ["architecture.md", "contributing.md"])
+def test_the_paths_that_a_page_names_exist(page):
+    text = (ROOT / "docs" / page).read_text()
+    files = [path.relative_to(ROOT).as_posix() for path in ROOT.glob("[sbt][re]*/**/*.*")]
+    rows = re.findall(r"^\| `(\w+)` \|.*\| (.*) \|$", text, re.MULTILINE)
+    starts = [f"{package}/{name}" for package, cell in rows for name in cell.split("`")[1::2]]
+    paths = re.findall(r"`([\w/]+/(?:\w+\.py)?)`", text)
+
+    assert [path for path in starts + paths if not any(path in file for file in files)] == []
+
+
+@pytest.mark.slow
 def test_help_loads_no_heavy_library():
     heavy = "{'duckdb', 'pyarrow', 'pydantic', 'rich', 'sqlalchemy'}"
     code = f"import sys, leadline.cli.main; print(*{heavy} & sys.modules.keys())"

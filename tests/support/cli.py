@@ -1,13 +1,16 @@
 import json
 import sys
 from dataclasses import dataclass
+from functools import cache
 
 import pytest
+import typer.main
 
 from leadline.cli.main import main
 
 COMMAND = [sys.executable, "-m", "leadline"]
 """For tests that need a process of its own, to kill it or to run two."""
+_built_once = cache(typer.main.get_command)
 
 
 @dataclass
@@ -33,4 +36,5 @@ class Cli:
 
 @pytest.fixture
 def cli(monkeypatch, capfd):
+    monkeypatch.setattr(typer.main, "get_command", _built_once)
     return Cli(monkeypatch, capfd)

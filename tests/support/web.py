@@ -131,7 +131,19 @@ def _build(folder):
 
 
 @pytest.fixture(scope="session")
-def _built_company(tmp_path_factory):
+def cheap_passwords():
+    """Argon2 at its least cost, in this process."""
+    from pwdlib import PasswordHash
+    from pwdlib.hashers.argon2 import Argon2Hasher
+
+    cheap = PasswordHash([Argon2Hasher(time_cost=1, memory_cost=8, parallelism=1)])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("leadline.workspace.access.accounts._hasher", lambda: cheap)
+        yield
+
+
+@pytest.fixture(scope="session")
+def _built_company(tmp_path_factory, cheap_passwords):
     folder = tmp_path_factory.mktemp("web") / "company"
     folder.mkdir()
     _build(folder)

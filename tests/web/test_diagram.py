@@ -43,6 +43,7 @@ def test_tables_that_belong_together_share_an_area():
     assert [{id_[0] for id_ in area.datasets} for area in areas] == [{"a"}, {"b"}, {"c"}]
 
 
+@pytest.mark.slow
 def test_no_boxes_overlap_at_500_tables(workspace):
 
     table = {"source": "s", "kind": DatasetKind.TABLE, "columns": (Column("a", ColumnType.TEXT),)}

@@ -135,6 +135,7 @@ def test_an_unexpected_error_does_not_show_the_path_that_it_names(company, monke
     assert answer.status_code == 500 and "vault" not in answer.text
 
 
+@pytest.mark.slow
 def test_the_viewer_keeps_a_history_and_its_functions_within_the_rules(company):
     folder = company.workspace.config.resolve().parent
     [loaded] = company.workspace.lake("lake").load(

@@ -124,6 +124,7 @@ def test_the_viewer_cuts_long_answers_and_keeps_any_type(company, owner):
     assert owner.get("/lake/sql", params={"lake": "lake", "sql": f"select {odd}"}).is_success
 
 
+@pytest.mark.slow
 def test_the_viewer_stops_a_query_that_needs_too_much_memory(company, owner):
     sql = "select count(distinct range) from range(3_000_000)"
     assert query(owner, sql).json()["rows"] == [[3_000_000]]
@@ -132,6 +133,7 @@ def test_the_viewer_stops_a_query_that_needs_too_much_memory(company, owner):
     assert "out of memory" in query(owner, sql).json()["error"]
 
 
+@pytest.mark.slow
 def test_the_api_is_described_and_paged(owner):
     from openapi_spec_validator import validate
 
@@ -183,6 +185,7 @@ def test_bad_input_gets_a_sentence_and_changes_nothing(owner):
     assert Path("leadline.yaml").read_text() == SETTINGS
 
 
+@pytest.mark.slow
 def test_each_lake_operation_does_its_work(owner):
     def rows_after(operation, sql=""):
         order = {"id": "lake/shop/orders", "operation": operation, "sql": sql}
@@ -192,3 +195,16 @@ def test_each_lake_operation_does_its_work(owner):
     assert [rows_after(each) for each in ("compact", "vacuum", "restructure")] == [200] * 3
     assert rows_after("delete", "select order_id from orders where fruit = 'plainplum'") == 100
     assert [rows_after(each) for each in ("truncate", "load")] == [0, 200]
+
+
+def test_the_review_queue_asks_nothing_twice_for_a_lakes_copy(company):
+    client = company.client("owner")
+
+    def datasets(**only):
+        found = client.get("/api/findings", params={"name": "email", **only}).json()["items"]
+        return {each["dataset"] for each in found}
+
+    assert {"shop/customers", "lake/shop/customers"} <= datasets()
+    assert datasets(status="inferred") & {"shop/customers", "lake/shop/customers"} == {
+        "shop/customers"
+    }

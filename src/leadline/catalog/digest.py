@@ -11,7 +11,7 @@ from leadline.model.browsing import Claim, source_of
 from leadline.model.curation import Term
 from leadline.model.domains import DomainMatch, NotSearched
 from leadline.model.encoding import encoded
-from leadline.model.findings import Finding, RowCount
+from leadline.model.findings import Finding, RowCount, Stage, Status
 from leadline.model.keys import PrimaryKey, Relationship, UniqueKey
 from leadline.model.loads import Lineage
 from leadline.model.profiles import Profile
@@ -105,13 +105,15 @@ def _shape(report: Report) -> str | None:
 
 def _claim(report: Report, finding: Finding) -> Row:
     claim = Claim.of(finding)
+    # What a lake's table took over from its origin is reviewed there, and not a second time.
+    is_inherited = finding.stage is Stage.CRAWL and finding.status is Status.INFERRED
     return {
         "dataset": claim.dataset,
         "source": report.dataset.source,
         "parent": claim.parent,
         "kind": claim.kind,
         "name": claim.name,
-        "status": claim.status.value,
+        "status": "inherited" if is_inherited else claim.status.value,
         "score": 1.0 if claim.score is None else claim.score,
         "sensitive": claim.sensitive,
         "body": encoded(claim),

@@ -11,6 +11,7 @@ from leadline.catalog.codec import read_dataset, read_finding
 from leadline.model.datasets import Dataset
 from leadline.model.decisions import points_at_nothing
 from leadline.model.findings import Author, Finding, Stage
+from leadline.model.profiles import ValueSummary
 from leadline.model.reports import Report
 
 _Dated = tuple[Finding, str]
@@ -26,6 +27,8 @@ def read_reports(
     """In the order of their ids. Naming the `kinds` that are needed saves decoding the rest."""
 
     def dated(table: sa.Table) -> list[_Dated]:
+        if kinds is not None and not any(_may_hold(table, kind) for kind in kinds):
+            return []
         query = sa.select(table.c.kind, table.c.body, tables.versions.c.made_at)
         query = query.join_from(
             table, tables.versions, table.c.valid_from == tables.versions.c.number
@@ -80,6 +83,10 @@ def dataset_names(connection: sa.Connection, version: int | None) -> dict[str, s
     table = tables.datasets
     query = sa.select(table.c.dataset, table.c.name).where(tables.valid_in(table, version))
     return {row.dataset: row.name for row in connection.execute(query)}
+
+
+def _may_hold(table: sa.Table, kind: type[Finding]) -> bool:
+    return (table is tables.source_values) == (kind is ValueSummary)
 
 
 def _among(

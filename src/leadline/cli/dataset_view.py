@@ -1,11 +1,13 @@
 """One dataset as the terminal shows it."""
 
+import re
 from collections.abc import Sequence
 
 from leadline.cli import check_views, sections
 from leadline.cli.sections import joined, section
 from leadline.cli.terminal import say
 from leadline.model.checks import CheckResult
+from leadline.model.datasets import ColumnType
 from leadline.model.domains import DomainMatch, NotSearched
 from leadline.model.keys import NearKey, PrimaryKey, Relationship, UniqueKey
 from leadline.model.profiles import Profile, ValueSummary
@@ -57,7 +59,8 @@ def _column_row(report: Report, name: str) -> tuple[object, ...]:
     counts = (profile.nulls, profile.distinct) if profile else (None, None)
     extremes = (values.min, values.max) if values else (None, None)
     domains = joined(map(sections.domain, report.all(DomainMatch, name)))
-    return (name, report.type_of(name), *counts, *map(_shortened, extremes), domains)
+    kind = report.type_of(name)
+    return (name, kind, *counts, *(_shortened(each, kind) for each in extremes), domains)
 
 
 def _key_rows(report: Report) -> list[tuple[str, ...]]:
@@ -72,6 +75,8 @@ def _key_rows(report: Report) -> list[tuple[str, ...]]:
     return [(joined(k.columns), label, k.status, "; ".join(k.evidence)) for k, label in labelled]
 
 
-def _shortened(value: object) -> str:
+def _shortened(value: object, kind: ColumnType) -> str:
     text = "" if value is None else str(value)
+    if kind is ColumnType.TIMESTAMP:  # To the second, and with a space at which it can wrap.
+        text = re.sub(r"\.\d+", "", text).replace("T", " ")
     return text if len(text) <= _CELL_WIDTH else f"{text[: _CELL_WIDTH - 1]}…"

@@ -13,6 +13,7 @@ from rich.text import Text
 from leadline.model.errors import LeadlineError
 from leadline.model.runs import Progress
 
+_NARROWEST = 8
 _PIPED_WIDTH = 10_000
 """So that a row stays one line, for `grep` and for logs."""
 
@@ -37,15 +38,22 @@ def heading(title: str) -> None:
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Whole numbers are grouped and set to the right, and None is blank."""
-    rows = list(rows)
+    rows, out = list(rows), console()
+    out.width = max(out.width, _NARROWEST * len(headers))  # Rich drops columns that do not fit.
+    # The first column names the row, and one that is cut in two cannot be copied.
+    room = min(out.width // 2, out.width - _NARROWEST * (len(headers) - 1))
+    names_fit = all(len(_cell(row[0])) <= room for row in rows)
     grid = Table(box=None, header_style="dim", padding=(0, 0, 0, 2))
     for place, header in enumerate(headers):
         is_count = any(type(row[place]) is int for row in rows)
-        justify = "right" if is_count else "left"
-        grid.add_column(Text(printable(header)), justify=justify, overflow="fold")  # type: ignore[arg-type]
+        grid.add_column(
+            Text(printable(header)),
+            justify="right" if is_count else "left",
+            overflow="fold",
+            no_wrap=place == 0 and names_fit,
+        )
     for row in rows:
         grid.add_row(*(cell if isinstance(cell, Text) else Text(_cell(cell)) for cell in row))
-    out = console()
     with out.capture() as drawn:
         out.print(grid)
     sys.stdout.writelines(f"{line.rstrip()}\n" for line in drawn.get().splitlines())

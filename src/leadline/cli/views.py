@@ -40,7 +40,7 @@ def scan_summary(result: ScanResult, reports: Sequence[Report]) -> None:
 def overview(reports: Sequence[Report], limit: int | None = None) -> None:
     if not reports:
         say("There are no datasets.")
-    headers = ("Dataset", "Kind", "Rows", "Columns", "Primary key", "")
+    headers = ("Dataset", "Kind", "Rows", "Columns", "Primary key")
     section("Datasets", headers, [_dataset_row(report) for report in reports], limit)
     personal = [
         (report.id, joined(found.columns), sections.domain(found), found.rows or None)
@@ -55,8 +55,9 @@ def overview(reports: Sequence[Report], limit: int | None = None) -> None:
 def _dataset_row(report: Report) -> tuple[object, ...]:
     dataset, key = report.dataset, report.one(PrimaryKey)
     named = key and joined(key.columns) + (" (broken)" if key.is_broken else "")
-    width = len(dataset.columns) or None
-    return dataset.id, dataset.kind, report.rows, width, named, sections.caveat(report)
+    caveat = sections.caveat(report)
+    last = " ".join(filter(None, (named, caveat and f"({caveat})")))
+    return dataset.id, dataset.kind, report.rows, len(dataset.columns) or None, last
 
 
 def _next_steps(example: Report) -> None:

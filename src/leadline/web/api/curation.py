@@ -14,8 +14,11 @@ from leadline.workspace.access.desks.library import DomainCard, GroupCard, NewDo
 from leadline.workspace.access.desks.review import Verb
 
 router = APIRouter()
-# FastAPI would hand a model that is not built yet an alias, of which pydantic then warns.
-InclusionRequest.model_rebuild()
+
+
+class InclusionQuestion(InclusionRequest):
+    # Built later, it would miss the moment in which FastAPI silences a warning of its own making.
+    model_config = {"defer_build": False}
 
 
 @dataclass(frozen=True)
@@ -113,6 +116,8 @@ def delete_term(visit: Visitor, name: str) -> None:
 
 
 @router.post("/inclusion")
-def inclusion(visit: Visitor, question: InclusionRequest, show_sensitive: bool = False) -> CheckRun:
+def inclusion(
+    visit: Visitor, question: InclusionQuestion, show_sensitive: bool = False
+) -> CheckRun:
     """Datasets go by their ids. `show_sensitive` unmasks the violations, and is logged."""
     return visit.checks.inclusion(question, show_sensitive)

@@ -1,9 +1,13 @@
+from leadline.catalog.differences import differences
+from leadline.model.domains import DomainMatch, Match
+from leadline.model.loads import Lineage
+from tests.support.exports import finding, table
 from tests.support.files import write_parquet
 from tests.support.pipeline import scan, write_shop
 
 
-def told(differences):
-    return {(d["kind"], d["dataset"][5:-8], *d["columns"]) for d in differences}
+def told(found):
+    return {(d["kind"], d["dataset"][5:-8], *d["columns"]) for d in found}
 
 
 def test_diff_tells_what_someone_should_hear_about(cli, shared, shop):
@@ -53,3 +57,13 @@ def test_a_wrong_version_or_kind_is_refused(cli, shop):
     assert "no version 7" in cli("diff", 7, status=2).err
     assert "no version 7" in cli("show", "--version", 7, status=2).err
     assert "Did you mean 'keys'" in cli("diff", "--fail-on", "key", status=2).err
+
+
+def test_a_composite_on_a_lakes_table_is_no_news():
+    composite = finding(DomainMatch, name="name_and_address", sensitive=True, match=Match.CONTAINS)
+
+    def news(*more):
+        old, new = table("t", ["a"], *more), table("t", ["a"], composite, *more)
+        return [each.kind for each in differences([old], [new], 1, 1)]
+
+    assert (news(), news(finding(Lineage, origin="crm/t"))) == (["personal"], [])

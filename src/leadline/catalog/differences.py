@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from leadline.model.domains import DomainMatch
 from leadline.model.findings import Status
 from leadline.model.keys import Key, PrimaryKey, Relationship, UniqueKey
+from leadline.model.loads import Lineage
 from leadline.model.profiles import Profile
 from leadline.model.reports import Report
 from leadline.model.versions import Difference
@@ -57,8 +58,10 @@ def _types(report: Report) -> dict[str, str | None]:
 
 def _personal(was: Report, now: Report) -> Iterator[_Change]:
     known = {found.identity for found in was.all(DomainMatch) if found.sensitive}
+    # A scan concludes a composite from the columns of a lake's table, which its load reported.
+    is_loaded = now.one(Lineage) is not None
     for found in now.all(DomainMatch):
-        if found.sensitive and found.identity not in known:
+        if found.sensitive and found.identity not in known and (found.columns or not is_loaded):
             yield Kind.PERSONAL, found.columns, f"New personal data: {found.name}"
 
 

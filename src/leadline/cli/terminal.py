@@ -63,7 +63,8 @@ def confirm(question: str, yes: bool) -> None:
     with suppress(typer.Abort):  # There is nobody to ask.
         if yes or typer.confirm(printable(question), err=True):
             return
-    raise LeadlineError("Nothing was changed. To go ahead without the question, add --yes.")
+    say("Nothing was changed. To go ahead without the question, add --yes.", stderr=True)
+    raise typer.Exit(LeadlineError.exit_status)
 
 
 def print_json(document: object) -> None:

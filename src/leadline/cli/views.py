@@ -54,7 +54,7 @@ def overview(reports: Sequence[Report], limit: int | None = None) -> None:
 
 def _dataset_row(report: Report) -> tuple[object, ...]:
     dataset, key = report.dataset, report.one(PrimaryKey)
-    named = key and joined(key.columns) + (" (broken)" if key.is_broken else "")
+    named = joined(key.columns) + " (broken)" * key.is_broken if key else ""
     caveat = sections.caveat(report)
     last = " ".join(filter(None, (named, caveat and f"({caveat})")))
     return dataset.id, dataset.kind, report.rows, len(dataset.columns) or None, last

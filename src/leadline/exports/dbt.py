@@ -156,7 +156,9 @@ def _joined(columns: Sequence[str]) -> exp.Expr:
     *first, last = (exp.cast(exp.column(name, quoted=True), _TEXT) for name in columns)
     lengths = [exp.cast(exp.Length(this=text.copy()), _TEXT) for text in first]
     colon = exp.Literal.string(":")
-    parts = [part for n, text in zip(lengths, first, strict=True) for part in (n, colon, text)]
+    parts: list[exp.Expr] = [
+        part for n, text in zip(lengths, first, strict=True) for part in (n, colon, text)
+    ]
     return reduce(lambda a, b: exp.DPipe(this=a, expression=b.copy()), [*parts, last])
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from leadline.arrays.hashing import hash_values
@@ -12,6 +13,7 @@ from leadline.engines import measures
 from leadline.engines.folds import SimpleFold
 from leadline.engines.local import counting
 from leadline.engines.local.engine import LocalEngine
+from leadline.model.profiles import ValueSummary
 from leadline.model.runs import CancelledScanError
 from tests.engines.contract import counts, expected_counts
 from tests.support.memory import open_rows
@@ -95,3 +97,16 @@ def test_a_cancelled_engine_counts_no_further(engine):
 
     with pytest.raises(CancelledScanError):
         rows.each_column(["n"], counts)
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.string_view()], ids=str)
+def test_parquet_codes_are_counted_as_their_texts_are(workspace, data, kind):
+    spelt = pa.array([b"open", None, b"caf\xe9", b"open"] * 75_000).view(pa.string())
+    for name, status in enumerate([spelt, *[pa.repeat("shut", 150_000)] * 2]):
+        table = pa.table({"status": status.cast(kind)})
+        pq.write_table(table, data / f"part-{name}.parquet", row_group_size=100_000)
+
+    [dataset] = workspace.scan(data, plugins=["profile"]).datasets
+
+    summary = workspace.dataset(dataset).one(ValueSummary, "status")
+    assert summary.top == (("shut", 300_000), ("open", 150_000), (r"caf\xe9", 75_000))

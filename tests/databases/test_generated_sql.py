@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import replace
+from datetime import datetime
 
 import pytest
 import sqlglot
 from sqlglot import exp
 
+from leadline.lake.reading.sql import moment_literal
 from leadline.model.datasets import Column, ColumnType, Dataset, DatasetKind
 from leadline.model.reading import ReadRequest, Sample, SampleMethod
 from leadline.sources.base import Address
@@ -25,7 +27,12 @@ NATIVE_TYPES = {
         "binary": ["TIMESTAMP", "IMAGE", "VARBINARY(max)"],
         "text": ["NVARCHAR(max)", "NTEXT", "UNIQUEIDENTIFIER", "XML", ""],
     },
-    "sybase": {"decimal": ["MONEY"], "timestamp": ["BIGDATETIME"], "text": ["UNITEXT"]},
+    "sybase": {
+        "integer": ["uint"],
+        "decimal": ["money", "ubigint"],
+        "timestamp": ["bigdatetime"],
+        "text": ["unitext"],
+    },
     "oracle": {
         "integer": ["NUMBER", "NUMBER(10, 0)", "INTEGER"],
         "decimal": ["NUMBER(19, 0)", "NUMBER(5, -2)"],
@@ -43,6 +50,9 @@ NATIVE_TYPES = {
     "netezza": {
         "integer": ["BYTEINT"],
         "decimal": ["NUMERIC(38,2)"],
+        "date": ["DATE"],
+        "timestamp": ["TIMESTAMP"],
+        "binary": ["BINARY VARYING(9)"],
         "text": ["NATIONAL CHARACTER VARYING(5)", "INTERVAL"],
     },
     "teradata": {
@@ -139,9 +149,49 @@ def test_every_statement_parses_and_keeps_the_names(source, table, monkeypatch):
         for split in source.splits(dataset, request)
     ]
 
+    if row_hash := source.row_hash(table.columns):
+        recorder.statements.append(f"select {row_hash}")
+
     for sql in (*recorder.statements, *(split.sql for split in splits)):
         names = {n.name for n in parse(sql, source.dialect).find_all(exp.Identifier) if n.quoted}
         assert names <= {table.schema, table.name, *table.column_names, "id", "schema", "table"}
+
+
+@pytest.mark.parametrize(
+    ("scheme", "expected"),
+    [
+        ("oracle", """select count(*) FROM "t" WHERE to_char("c") = 'é' fetch first 5 rows only"""),
+        ("db2", 'select count_big(*) FROM "t" WHERE cast("c" as varchar(4000))'),
+        (
+            "teradata",
+            'select top 5 cast(count(*) as bigint) FROM "t" WHERE trim(cast("c" as varchar',
+        ),
+        ("mssql", "select top 5 count_big(*) FROM [t] WHERE convert(nvarchar(4000), [c]) = N'é'"),
+        ("sybase", "select top 5 count_big(*) FROM [t] WHERE convert(varchar(1000), [c]) = 'é'"),
+    ],
+)
+def test_a_loads_queries_count_cast_and_limit_as_the_database_does(source, expected):
+    query = exp.select(exp.Count(this=exp.Star())).from_("t").limit(5)
+
+    assert source.render(query.where(exp.cast("c", "text").eq("é"))).startswith(expected)
+
+
+def test_sybase_has_its_own_name_for_a_timestamp():
+    moment = moment_literal(datetime(2024, 3, 1), "tsql")
+
+    assert open_source(Address("sybase://ann@dsn")).render(moment).endswith("AS bigdatetime)")
+
+
+@pytest.mark.parametrize(
+    ("url", "enforces"),
+    [
+        ("mssql://db.example/crm", True),
+        ("mssql://acme.sql.azuresynapse.net/crm", False),
+        ("netezza://db.example/crm", False),
+    ],
+)
+def test_a_warehouse_only_declares_its_keys(url, enforces):
+    assert open_source(Address(url)).enforces_keys is enforces
 
 
 def test_teradata_exports_only_large_tables_in_bulk(monkeypatch):

@@ -154,6 +154,9 @@ class SqlSource(Source):
         """The dataset's quoted name, to build queries on."""
 
     @abstractmethod
+    def render(self, query: exp.Expression) -> str: ...
+
+    @abstractmethod
     def fetch(self, query: exp.Expression | str, snapshot: str | None = None) -> list[Any]:
         """The row tuples of a small read-only query. A text is sent as it is."""
 

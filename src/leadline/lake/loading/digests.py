@@ -46,7 +46,7 @@ class Digests:
             extract,
             dataset=replace(extract.dataset, columns=columns),
             intake=replace(extract.intake, names=names | {name: name}),
-            query=query.sql(extract.dialect, identify=True),
+            query=extract.database.render(query),
         )
         splits = hashes.splits(self.shape.columns.names, checksums.within(job, spans))
         aside = replace(job, extract=hashes, workshop=self._workshop)

@@ -207,7 +207,10 @@ def _values(job: Job) -> tuple[str, ...]:
         return tuple(sorted(map(str, by.boundaries), key=order))
     if by.boundaries or by.values:
         return tuple(dict.fromkeys(map(str, by.boundaries or by.values)))
-    query = job.extract.select(operand.expression).distinct().limit(_MOST_VALUES + 1)
+    # Teradata limits no DISTINCT.
+    query = (
+        job.extract.select(operand.expression).group_by(operand.expression).limit(_MOST_VALUES + 1)
+    )
     found = [value for (value,) in job.extract.fetch(query) if value is not None]
     if len(found) >= _MOST_VALUES:
         raise SettingsError(

@@ -96,7 +96,7 @@ class ChangeQuery:
         return f"({mark})"
 
     def _rendered(self, query: sql.Condition) -> str:
-        return str(query.sql(self.source.dialect, identify=True))
+        return self.source.render(query)
 
 
 _ALL_TIME = (datetime(1000, 1, 1), datetime(9999, 12, 31))
@@ -122,4 +122,4 @@ def _audited(
         .from_(source.table(table).as_("t"))
         .join(latest.subquery("a"), on=sql.column("joined", "a").eq(sql.column(key[0], "t")))
     )
-    return query.sql(source.dialect, identify=True)
+    return source.render(query)

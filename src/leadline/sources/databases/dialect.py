@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 Types = Mapping[str, Reading | Readings]
 
 _FIXED_POINT = re.compile(r"(?:numeric|decimal|dec|number) ?\((\d+)(?:, ?(-?\d+))?\)( .*)?")
-_CELLS_PER_BATCH = 200_000
 
 STANDARD_TYPES: Types = {
     r"bool(ean)?": r.BOOLEAN,
@@ -74,6 +73,8 @@ class Dialect:
     """SQL for a table's row count from statistics, as a template for `about`."""
     state: str | None = None
     """SQL for a row that changes whenever the table does. No row means no promise."""
+    view_definition: str | None = None
+    """SQL for a view's own, where SQLAlchemy's dialect cannot be asked. `{0}` is the view."""
     causes: Mapping[str, str] = {}
     """By error code, where that is no SQLSTATE."""
     enforces_keys = False
@@ -242,7 +243,24 @@ class Dialect:
         return ".".join(map(self.quote, filter(None, (dataset.schema, dataset.name))))
 
     def render(self, expression: exp.Expression) -> str:
-        return expression.sql(self.sqlglot, identify=True)
+        """SQLGlot knows some databases only by a relative, and makes every text a large object."""
+        from sqlglot import exp
+
+        copy = expression.transform(self.respelt)
+        limit = copy.args.pop("limit", None) if isinstance(copy, exp.Select) else None
+        sql = copy.sql(self.sqlglot, identify=True, copy=False)
+        if limit is None:
+            return sql
+        return self.limited(f"select{sql.removeprefix('SELECT')}", int(limit.expression.name))
+
+    def respelt(self, node: exp.Expression) -> exp.Expression:
+        from sqlglot import exp
+
+        if isinstance(node, exp.Count) and isinstance(node.this, exp.Star):
+            return exp.Var(this=self.count.format("*"))
+        if isinstance(node, exp.Cast) and node.args["to"] == exp.DataType.build("text"):
+            return exp.Var(this=self.text_cast.format(self.render(node.this)))
+        return node
 
     def about(self, template: str, dataset: Dataset) -> str:
         """`{table}` is the quoted name. `{schema}`, `{name}` and `{qualified}` are texts."""
@@ -282,7 +300,7 @@ class Dialect:
         return list(map(tuple, cursor.fetchall()))
 
     def read(self, cursor: Any, sql: str, sink: Sink) -> None:
-        cursor.arraysize = size = max(_CELLS_PER_BATCH // len(sink.schema), 100)
+        cursor.arraysize = size = sink.batch_rows
         cursor.execute(sql)
         while rows := cursor.fetchmany(size):
             sink.add_rows(rows)

@@ -59,10 +59,16 @@ class _Reflection:
         comments = self._each(inspector.get_multi_table_comment, given, names)
         for name in names:
             table, comment = self._stored(name), comments.get(name, {}).get("text")
-            sql = name in views and self._optional(inspector.get_view_definition, name, given)
+            sql = name in views and self._optional(self._definition, name, given)
             self.listing.tables.append(TableRow(schema, table, name in views, comment, sql or None))
             self.listing.columns += (self._column(schema, table, c) for c in columns.get(name, ()))
         self.listing.keys += self._keys(schema, [name for name in names if name not in views])
+
+    def _definition(self, view: str, schema: str | None) -> str | None:
+        if not (template := self._dialect.view_definition):
+            return self._inspector.get_view_definition(view, schema)
+        name = ".".join(self._dialect.quote(self._stored(part)) for part in (schema, view) if part)
+        return "".join(self._connection.exec_driver_sql(template.format(name)).scalars())
 
     def _column(self, schema: str, table: str, column: Mapping[str, Any]) -> ColumnRow:
         try:

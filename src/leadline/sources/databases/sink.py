@@ -13,6 +13,7 @@ from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
 from leadline.sources.databases.readings import Reading, Readings, parsed
 
+_CELLS_PER_BATCH = 200_000
 _SAFE_TO_TELL = (pa.uint64(), pa.float64(), pa.binary())
 _REFUSALS = (pa.ArrowException, OverflowError, TypeError, ValueError)
 
@@ -23,6 +24,10 @@ class Sink:
     readings: Readings
     log: ReadLog
     emit: Callable[[pa.RecordBatch], None]
+
+    @property
+    def batch_rows(self) -> int:
+        return max(_CELLS_PER_BATCH // len(self.schema), 100)
 
     def add_rows(self, rows: Sequence[Sequence[Any]]) -> None:
         self.add_arrays(map(self._array, zip(*rows, strict=True), self.readings, self.schema.names))

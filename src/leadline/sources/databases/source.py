@@ -102,8 +102,11 @@ class DatabaseSource(SqlSource):
 
         return exp.table_(dataset.name, dataset.schema or None, quoted=True)
 
+    def render(self, query: exp.Expression) -> str:
+        return self._dialect.render(query)
+
     def fetch(self, query: exp.Expression | str, snapshot: str | None = None) -> list[Any]:
-        sql = query if isinstance(query, str) else self._dialect.render(query)
+        sql = query if isinstance(query, str) else self.render(query)
         return self._connections.fetch(sql, snapshot)
 
     def snapshot(self) -> AbstractContextManager[str | None]:

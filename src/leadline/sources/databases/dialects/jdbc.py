@@ -86,6 +86,9 @@ class Jdbc(Dialect):
     def comparable(self, ours: Column, theirs: Column) -> bool:
         return self._syntax.comparable(ours, theirs)
 
+    def respelt(self, node: Any) -> Any:
+        return self._syntax.respelt(node)
+
     def row_hash(self, values: Mapping[str, Column]) -> str | None:
         return self._syntax.row_hash(values)
 

@@ -1,7 +1,8 @@
 """Oracle 12 and later."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ from leadline.sources.databases import readings as r
 from leadline.sources.databases.connections import Connections
 from leadline.sources.databases.dialect import Dialect, execute
 from leadline.sources.databases.readings import Reading, Readings
+from leadline.sources.databases.sink import Sink
 
 _DAY = "SYYYY-MM-DD HH24:MI:SS"
 _BC = "to_char({0}, 'SYYYY') like '-%'"
@@ -90,6 +92,14 @@ class Oracle(Dialect):
     def decimals(self, precision: int, scale: int) -> Readings:
         return [r.INTEGER] if not scale and precision <= 18 else super().decimals(precision, scale)
 
+    def read(self, cursor: Any, sql: str, sink: Sink) -> None:
+        """As Arrow, unless a column is of a type that the driver has only as Python's values."""
+        frames = _frames(cursor.connection, sql, sink)
+        if frames is None:
+            super().read(cursor, sql, sink)
+        for frame in frames or ():
+            sink.add_table(pa.table(frame))
+
     def limited(self, select: str, rows: int) -> str:
         return f"{select} fetch first {rows} rows only"
 
@@ -101,6 +111,21 @@ _SESSION = (
     "nls_date_format = 'YYYY-MM-DD HH24:MI:SS'",
     "nls_timestamp_format = 'YYYY-MM-DD HH24:MI:SS.FF'",
 )
+
+
+def _frames(connection: Any, sql: str, sink: Sink) -> Iterator[Any] | None:
+    """The types are asked for by name, or numbers would come as floats. Instants come in UTC."""
+    import oracledb
+
+    if any(reading.untyped for reading in sink.readings):
+        return None
+    kinds = (r.TIMESTAMP.arrow if kind == r.INSTANT.arrow else kind for kind in sink.schema.types)
+    wanted = pa.schema(zip(sink.schema.names, kinds, strict=True))
+    frames = connection.fetch_df_batches(sql, size=sink.batch_rows, requested_schema=wanted)
+    try:
+        return chain(list(islice(frames, 1)), frames)
+    except oracledb.NotSupportedError:
+        return None
 
 
 def _exactly(cursor: Any, column: Any) -> Any:

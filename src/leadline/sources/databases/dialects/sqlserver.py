@@ -2,6 +2,7 @@
 
 import re
 from hashlib import sha256
+from math import ceil
 from typing import Any
 
 from leadline.model.datasets import Dataset
@@ -15,6 +16,7 @@ from leadline.sources.databases.readings import Reading, Readings
 _AS_TEXT = r.TEXT.through("convert(nvarchar(max), {0})")
 _WAREHOUSE = re.compile(r"\.(azuresynapse\.net|fabric\.microsoft\.com)\b", re.IGNORECASE)
 """Their primary keys are declared NOT ENFORCED."""
+_STEPS = 1_000_000
 _THIS_TABLE = "from sys.tables where object_id = object_id({qualified})"
 # Truncating a table raises its lowest valid version.
 _TRACKED = f"""
@@ -71,6 +73,20 @@ class SqlServer(TransactSql):
 
     def literal(self, text: str) -> str:
         return f"N{super().literal(text)}"
+
+    def respelt(self, node: Any) -> Any:
+        """A plain literal would lose the characters that the database's code page lacks."""
+        from sqlglot import exp
+
+        if isinstance(node, exp.Literal) and node.is_string and not node.name.isascii():
+            return exp.Var(this=self.literal(node.name))
+        return super().respelt(node)
+
+    def random_rows(self, columns: str, dataset: Dataset, share: float, rows: int) -> str:
+        """Only a condition that names a column is sure to be worked out anew for each row."""
+        first = f"case when {self.quote(dataset.column_names[0])} is null then 0 else 1 end"
+        kept = f"abs(checksum(newid(), {first}) % {_STEPS}) < {ceil(share * _STEPS)}"
+        return self.shuffled(f"select {columns} from {self.table(dataset)} where {kept}", rows)
 
     def fingerprint(self, connections: Connections, dataset: Dataset) -> str | None:
         """By a rowversion column or change tracking. The usage statistics can miss a commit."""

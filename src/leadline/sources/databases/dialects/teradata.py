@@ -34,6 +34,7 @@ class Teradata(Dialect):
     count = "cast(count({0}) as bigint)"
     estimate = """select max(rowcount) from dbc.statsvx
         where databasename = {schema} and tablename = {name}"""
+    view_definition = "show view {0}"  # SQLAlchemy's dialect would not quote the name.
     types = {"(var)?byte": r.BINARY}
     causes = {
         "2646": failures.EXHAUSTED,

@@ -282,6 +282,25 @@ def test_sheets_of_one_name_land_apart_and_stay_where_they_landed(files):
         files.query("from Shet1")
 
 
+def test_files_of_one_name_land_apart_and_stay_where_they_landed(files):
+    def landed():
+        return {
+            table.dataset: table.table for table in files.call("load", files.source) if table.rows
+        }
+
+    for path in ("x.csv", "y.csv", "y/inner.csv", "z.csv", *(f"z/part{n}.csv" for n in range(4))):
+        write(files.source / path, "a,b\n1,2\n")
+    write(files.source / "x.json", '[{"c": 3}]')
+    first = landed()
+    (files.source / "x.csv").unlink()
+
+    assert sorted(first.values()) == [
+        f"data/{name}" for name in ("x_csv", "x_json", "y/inner", "y_csv", "z_csv", "z_files")
+    ]
+    assert landed().items() == first.items() - {("data/x.csv", "data/x_csv")}
+    assert files.query("from x_json") == [(3,)]
+
+
 def test_nanoseconds_in_a_list_are_kept_as_text(files):
     write_parquet(files.source / "t.parquet", at=pa.array([[1]], pa.list_(pa.timestamp("ns"))))
 

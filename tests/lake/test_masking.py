@@ -3,6 +3,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from leadline.lake.masking import Masker
+from leadline.model.domains import DomainMatch
 from leadline.model.loads import Lineage
 from tests.lake.pairs import NEXT_DAY
 from tests.support.files import bytes_under, configure, write, write_csv
@@ -157,6 +158,20 @@ def test_tags_follow_to_the_lakes_table_with_lineage(people, workspace):
     lineage = table.one(Lineage, "email")
     assert (lineage.origin, lineage.origin_column, lineage.masked) == ("shop/people", "email", True)
     assert workspace.dataset("people").id == "shop/people"
+
+
+@pytest.mark.parametrize("left_out", [{}, {"street": "drop"}])
+def test_a_scan_after_a_load_finds_nothing_new_in_the_lake(files, workspace, left_out):
+    streets = [f"{n} Main Street" for n in range(1, 13)]
+    write_csv(files.source / "t.csv", last_name=["Smith", "Jones", "Miller"] * 4, street=streets)
+    workspace.scan(files.source)
+    files.load("t", columns=left_out)
+    loaded = workspace.dataset("lake/data/t")
+
+    workspace.scan(files.source)
+
+    assert workspace.dataset("lake/data/t").findings == loaded.findings
+    assert [d.name for d in loaded.about(DomainMatch)] == ["name_and_address"] * (not left_out)
 
 
 @pytest.mark.parametrize("history", [True, False])

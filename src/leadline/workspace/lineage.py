@@ -62,6 +62,10 @@ def _inherited(
     plugin, stage = _LOAD
     ours: dict[str, Any] = {"dataset": dataset.id, "plugin": plugin, "stage": stage}
     yield Lineage(origin=origin.id, status=Status.DECLARED, **ours)
+    landed = {columns.get(name) for name in content.columns.names}
+    if landed.issuperset(origin.sensitive_columns):
+        whole = (d for d in origin.all(DomainMatch) if d.sensitive and not d.columns)
+        yield from (replace(d, evidence=(f"Loaded from {origin.id}",), **ours) for d in whole)
     derived = {level.name: level.column for level in content.state.layout.levels}
     for name in dataset.column_names:
         own = derived.get(name, name)
@@ -81,4 +85,4 @@ def _inherited(
 def _outlives(finding: Finding, content: Content, columns: Mapping[str, str]) -> bool:
     """A column that the source dropped stays in the lake, and as sensitive as it was."""
     left = set(content.columns.names) - set(columns)
-    return isinstance(finding, DomainMatch) and left.issuperset(finding.columns)
+    return isinstance(finding, DomainMatch) and bool(left.intersection(finding.columns))

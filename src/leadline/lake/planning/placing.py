@@ -5,35 +5,46 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from leadline.lake.lake import Lake, table_path
-from leadline.model.datasets import Dataset
+from leadline.model.datasets import Dataset, DatasetKind
 
 
 class Placer:
-    """Namesakes in several workbooks or database files each get a folder, named as the file is.
+    """Sets apart the datasets that would take one place, or that of a folder with other tables.
 
     A table stays where it first landed, whatever files come and go beside it.
     """
 
     def __init__(self, lake: Lake, datasets: Iterable[Dataset]) -> None:
         self._lake = lake
-        self._uses = Counter(table_path(each, each.name).casefold() for each in datasets)
+        paths = [table_path(each, each.name) for each in datasets]
+        self._uses = Counter(map(str.casefold, paths))
+        folders = {str(above) for path in paths for above in PurePosixPath(path).parents}
+        self._uses.update(map(str.casefold, folders))
 
     def path(self, dataset: Dataset, given_name: str | None) -> str:
-        plain, file = table_path(dataset, given_name or dataset.name), _enclosing_file(dataset)
-        if given_name or not file:
+        plain = table_path(dataset, given_name or dataset.name)
+        if given_name or not (others := _places_apart(dataset)):
             return plain
-        apart = table_path(dataset, file, dataset.name)
-        for path in (plain, apart):
+        for path in (plain, *others):
             if self._holds(path, dataset):
                 return path
-        return apart if self._uses[plain.casefold()] > 1 else plain
+        if self._uses[plain.casefold()] <= 1:
+            return plain
+        return next((path for path in others if path.casefold() not in self._uses), others[-1])
 
     def _holds(self, path: str, dataset: Dataset) -> bool:
         content = self._lake.open(path).content if self._lake.keeps(path) else None
         return content is not None and content.state.dataset == dataset.id
 
 
-def _enclosing_file(dataset: Dataset) -> str | None:
-    """What its path has between its folder and its own name."""
-    folders = len(PurePosixPath(dataset.schema).parts)
-    return next(iter(dataset.path[folders:-1]), None)
+def _places_apart(dataset: Dataset) -> list[str]:
+    """A sheet or table goes into a folder named as its file is. A file takes its ending along."""
+    *enclosing, own = dataset.path[len(PurePosixPath(dataset.schema).parts) :] or dataset.path
+    if dataset.kind is DatasetKind.COLLECTION:
+        name = "_".join([dataset.name, *own.split(".")[1:], "files"])
+        return [table_path(dataset, name)]
+    if enclosing:
+        return [table_path(dataset, enclosing[0], dataset.name)]
+    if own == dataset.name:
+        return []
+    return [table_path(dataset, own.replace(".", "_")), table_path(dataset, own)]

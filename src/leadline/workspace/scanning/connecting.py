@@ -10,6 +10,7 @@ from leadline.model.decisions import points_at_nothing
 from leadline.model.errors import LeadlineError
 from leadline.model.findings import READ, Author, Finding, Removal, Stage
 from leadline.model.keys import Relationship
+from leadline.model.loads import Lineage
 from leadline.model.profiles import PendingValues, ValueSummary
 from leadline.model.reports import Report
 from leadline.model.runs import Failure
@@ -99,7 +100,9 @@ class Connector:
         """The datasets that the plugin is on for, and the new stamps of those that changed."""
         subjects, new_marks = [], {}
         for id_, report in self.reports.items():
-            if parameters := self._lineup.parameters(plugin, report.dataset):
+            is_only_loaded = report.one(Lineage) and READ not in self._marks[id_]
+            parameters = self._lineup.parameters(plugin, report.dataset)
+            if parameters and not is_only_loaded:  # Such a table has what its origin had.
                 mark = stamps.stamp(
                     stamps.inspections_stamp(self._marks[id_]),
                     stamps.decisions_stamp(report, Stage.CONNECT),

@@ -54,6 +54,8 @@ def estimate(child: Column, parent: Column) -> Overlap:
     share = _corrected(hits, int(known.sum()), parent, is_ordered)
     is_exact = not theirs.bitmap and parent.table.share_read == 1
     is_guess = not is_exact and (parent.table.share_read < 1 or theirs.false_rate**hits > 0.001)
+    if theirs.bitmap:  # Its false hits must not send a large child to a small parent for proof.
+        share = min(share, parent.size / child.facts.distinct)
     if is_guess and child.facts.kind is not parent.facts.kind:
         share = 0.0
     if is_ordered and _lacks_only_none(child, parent, held):

@@ -313,7 +313,8 @@ def test_types_widen_and_retyped_values_are_read_again(server):
 
     server.assert_equal()
     assert server.loaded("total, updated_at")[0] == (Decimal("0.50"), "infinity")
-    assert server.update().rows_read == 0
+    result = server.update()
+    assert (result.rows_read, "as earlier values needed" in result.notes[0]) == (0, True)
 
 
 def test_with_synchronisation_off_a_changed_schema_is_an_error(small_shop):

@@ -5,6 +5,7 @@ import pytest
 from leadline.lake.masking import Masker
 from leadline.model.domains import DomainMatch
 from leadline.model.loads import Lineage
+from leadline.workspace import Workspace
 from tests.lake.pairs import NEXT_DAY
 from tests.support.files import bytes_under, configure, write, write_csv
 
@@ -103,6 +104,37 @@ def test_a_column_that_the_source_has_dropped_is_masked_too(small_shop):
     small_shop.update(mask=True)
 
     assert "a.example" not in everything_in(small_shop.lake)
+
+
+@pytest.mark.parametrize("treatment", ["hash", "drop"])
+@pytest.mark.parametrize("mode", ["full", "incremental"])
+def test_a_hidden_column_stays_hidden_under_a_new_name(small_shop, mode, treatment):
+    small_shop.load(mode=mode, columns={"region": treatment})
+    small_shop.run("alter table orders rename region to x; alter table orders add tax integer;")
+
+    result = small_shop.load(mode=mode)
+
+    assert result.masked == ("x",)
+    assert "may be region under a new name" in " ".join(result.reasons)
+    assert "north" not in everything_in(small_shop.lake)
+
+
+def test_masking_searches_all_rows_whatever_a_scan_samples(files):
+    configure(baseline={"sample": {"first": 5}})
+    write_csv(files.source / "t.csv", remark=["fine"] * 9 + [f"write to {EMAILS[0]}"])
+    with Workspace() as workspace:
+        workspace.scan(files.source)
+
+    assert files.load("t", mask=True).masked == ("remark",)
+
+
+def test_the_names_of_a_collections_files_are_masked(files):
+    for email in EMAILS[:4]:
+        write_csv(files.source / "inbox" / f"{email}.csv", size=[1, 2])
+
+    files.load("inbox", mask=True)
+
+    assert "mail.example" not in everything_in(files.lake)
 
 
 def test_a_setting_finds_its_column_in_any_case_and_a_misspelt_one_is_named(people):

@@ -98,7 +98,7 @@ class Load:
                 self._reports |= discover(self._session, some, plugins, _SOME_ROWS).reports
         if masked:
             related = self._with_parents(masked, crawled)
-            found = discover(self._session, related, _FOR_MASKS)
+            found = discover(self._session, related, _FOR_MASKS, "all")
             self._reports |= found.reports
             for failure in (each for each in found.failures if each.plugin):
                 ids = [failure.subject] if failure.subject else [each.id for each in masked]

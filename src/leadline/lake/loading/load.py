@@ -17,7 +17,7 @@ from leadline.lake.planning.plan import Plan, Trust
 from leadline.lake.reading.extract import Extract
 from leadline.lake.reading.marks import is_ordered, mark_of, number
 from leadline.lake.rows.shape import Shape, until_it_fits
-from leadline.lake.rows.storable import TEXT, is_text_by_force
+from leadline.lake.rows.storable import TEXT, is_text_by_force, storable
 from leadline.lake.rows.workshop import Workshop
 from leadline.lake.tables.state import Content, Mark, Policy, TableState
 from leadline.model.errors import SettingsError
@@ -107,6 +107,7 @@ def _content(job: Job, outcome: Outcome) -> Content:
         dataset=plan.extract.dataset.id,
         origin=plan.origin,
         source_types=plan.source_types,
+        hidden_types=plan.hidden_types,
         layout=job.shape.layout,
         policy=plan.policy,
         sensitive=plan.sensitive,
@@ -168,7 +169,10 @@ def _type_notes(job: Job) -> Iterator[str]:
         kind, stored = extract.schema.field(name).type, shape.columns.field(name).type
         declared = extract.dataset.column(extract.origins[name]).native_type
         is_huge = stored == TEXT and _DECIMAL.match(declared)
-        if name not in shape.to_hash and (is_huge or is_text_by_force(kind, stored)):
+        is_text = name not in shape.to_hash and (is_huge or is_text_by_force(kind, stored))
+        if is_text and storable(kind) != job.plan.shape.columns.field(name).type:
+            yield f"{name} is kept as text, as earlier values needed. A full load types it anew."
+        elif is_text:
             yield f"{name} is kept as text, for no {shape.format} type holds its values exactly."
         if not extract.origins[name]:
             yield f"The column that has no name is named {name}."

@@ -1,6 +1,6 @@
 """Chooses a load's key, watermarks and mode, and says why."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from leadline.lake.options import LoadOptions
 from leadline.lake.planning import watermarks
@@ -60,6 +60,22 @@ class Choices:
         if names and options.mode is Mode.INCREMENTAL:
             self.reasons.append(f"Watermark: {' and '.join(names)}, {why}.")
         return names
+
+    def inherited_masks(
+        self, types: Mapping[str, str], settled: Iterable[str]
+    ) -> dict[str, Treatment]:
+        """A column that comes as a hidden one of its type goes may be that one, renamed."""
+        state = self._state
+        gone = {kind: name for name, kind in state.hidden_types.items() if name not in types}
+        known = {*state.source_types, *state.policy.columns, *settled}
+        heirs = {
+            name: gone[kind] for name, kind in types.items() if kind in gone and name not in known
+        }
+        self.reasons += (
+            f"{name} is masked, for it may be {old} under a new name. `keep` lifts that."
+            for name, old in heirs.items()
+        )
+        return dict.fromkeys(heirs, Treatment.HASH)
 
     def mode(self, key: Columns, marks: Columns, policy: Policy) -> Mode:
         if self._options.mode is Mode.FULL:

@@ -82,12 +82,13 @@ class Plan:
 
     @property
     def source_types(self) -> dict[str, str]:
-        dataset, intake = self.extract.dataset, self.extract.intake
-        found = {}
-        for column in dataset.columns:
-            kind = intake.conversions.get(column.name, column).type
-            found[intake.names[column.name]] = f"{kind} {column.native_type}".strip()
-        return {name: found[name] for name in self.columns}
+        return {name: self.extract.types[name] for name in self.columns}
+
+    @property
+    def hidden_types(self) -> dict[str, str]:
+        return {
+            name: kind for name, kind in self.extract.types.items() if name in self.policy.hidden
+        }
 
     def in_full(self, reason: str) -> "Plan":
         window = Window(self.watermarks)
@@ -95,7 +96,6 @@ class Plan:
         return replace(self, mode=Mode.FULL, is_afresh=True, window=window, reasons=reasons)
 
     def described(self) -> LoadResult:
-        hidden = self.policy.hidden
         return LoadResult(
             name=self.path.rpartition("/")[2],
             dataset=self.extract.dataset.id,
@@ -104,6 +104,6 @@ class Plan:
             key=self.key,
             watermarks=self.watermarks,
             sensitive=self.in_the_clear,
-            masked=tuple(name for name in self.extract.schema.names if name in hidden),
+            masked=tuple(self.hidden_types),
             reasons=self.reasons,
         )

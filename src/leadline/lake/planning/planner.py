@@ -51,7 +51,7 @@ class Planner:
         names = extract.intake.names
         key, marks = _renamed(key, names), _renamed(choices.watermarks(changes), names)
         sensitive = tuple(sorted({*_renamed(sensitive, names), *self._once_sensitive(extract)}))
-        policy = self._policy(names, sensitive, secret)
+        policy = self._policy(extract, sensitive, secret)
         mode = choices.mode(key, marks, policy)
         key = () if policy.treated(Treatment.DROP) & set(key) else key
         marks = () if policy.hidden & set(marks) else marks
@@ -108,13 +108,16 @@ class Planner:
             if origin is None or (outlives_source and (origin,) not in rejected):
                 yield name
 
-    def _policy(
-        self, names: Mapping[str, str], sensitive: Collection[str], secret: WorkspaceKey
-    ) -> Policy:
+    def _policy(self, extract: Extract, sensitive: Collection[str], secret: WorkspaceKey) -> Policy:
         """The settings name columns in any case, so that a mask does not miss by a capital."""
-        known = {name: name for name in (*self._held, *self._state.sensitive)} | dict(names)
+        known = {name: name for name in (*self._held, *self._state.sensitive)} | dict(
+            extract.intake.names
+        )
         given = {name.casefold(): how for name, how in self._options.columns.items()}
         chosen = {ours: given[n.casefold()] for n, ours in known.items() if n.casefold() in given}
+        chosen = self._choices.inherited_masks(extract.types, chosen) | chosen
+        if MEMBER_PATH in extract.types:  # No search covers the names of a collection's files.
+            sensitive = [*sensitive, MEMBER_PATH]
         policy = next_policy(self._state.policy, self._options.mask, chosen, sensitive, secret)
         from_folders = (c.name for c in self._dataset.columns if c.native_type == "partition")
         if policy.hidden.intersection(from_folders):

@@ -60,6 +60,15 @@ class Extract:
         )
 
     @cached_property
+    def types(self) -> dict[str, str]:
+        """Each column's type in words, by which a change of the schema is told."""
+        names, conversions = self.intake.names, self.intake.conversions
+        return {
+            names[c.name]: f"{conversions.get(c.name, c).type} {c.native_type}".strip()
+            for c in self.dataset.columns
+        }
+
+    @cached_property
     def origins(self) -> dict[str, str]:
         return {ours: theirs for theirs, ours in self.intake.names.items()}
 

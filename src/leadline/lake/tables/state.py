@@ -116,6 +116,8 @@ class TableState:
     """The source's location and the dataset's path. No other dataset may write the table."""
     source_types: dict[str, str] = field(default_factory=dict)
     """The columns that the source had at the last load."""
+    hidden_types: dict[str, str] = field(default_factory=dict)
+    """Those that were masked or left out."""
     layout: Layout = Layout()
     policy: Policy = Policy()
     sensitive: tuple[str, ...] = ()

@@ -57,15 +57,17 @@ class Examiner:
         source = self._session.source(dataset)
         fingerprint = None
         # It may cost a scan, so only where it can pay. Taken first: a change in the read must show.
-        if case.options.incremental and (sampling is None or READ in case.marks):
+        if case.options.incremental and (sampling in (None, "all") or READ in case.marks):
             fingerprint = source.fingerprint(dataset)
         sampling = sampling or case.options.sample
+        reuse = reuse and (sampling != "all" or case.known.sampled_rows is None)
         for each in (case.options.sample, sampling) if reuse and fingerprint else ():
             if self._stamps(case, fingerprint, each).items() <= case.marks.items():
                 report = case.report_on(case.known.dataset)
                 return Outcome(case, report, [LISTED], is_unchanged=True)
         inspection = self._inspect(case, source.describe(dataset), sampling)
-        marks: dict[Author, str | None] = {**self._stamps(case, fingerprint, sampling)}
+        as_asked = case.options.sample if sampling == "all" else sampling  # All rows serve a scan.
+        marks: dict[Author, str | None] = {**self._stamps(case, fingerprint, as_asked)}
         for failure in inspection.failures:
             is_partial = failure.plugin in inspection.finished
             marks[failure.plugin or "", Stage.INSPECT] = STALE if is_partial else None

@@ -54,6 +54,7 @@ HAYSTACK = Haystack(LIBRARY, LIBRARY.entries)
         ("ring \u202a+44\u00a020\u00a07946\u20130001\u202c after six", "phone"),
         ("his SSN is 123\u201045\u20106789", "national_id"),
         ("spoke to Mrs Quillfeather, who agreed", "full_name"),
+        ("waiting for Mr Özdemir to call", "full_name"),
         ("Dr. Kowalski will call back", "full_name"),
         ("Termin mit Herrn von Brandstetter vereinbart", "full_name"),
         ("Patient: Giulia Zampanetti", "full_name"),
@@ -113,6 +114,16 @@ def test_numbers_that_pass_by_chance_hide_neither_as_cards_nor_a_named_card(coun
 
     assert sensitive(find_in("note", parcels)) == {}
     assert find_in("note", [*parcels, f"Card: {card(1)}"])["credit_card"].rows == 1
+
+
+@pytest.mark.parametrize("block", [7, searching._CACHE_SIZED])
+def test_a_name_is_found_in_prose_that_has_neither_digits_nor_other_capitals(monkeypatch, block):
+    monkeypatch.setattr(searching, "_CACHE_SIZED", block)
+    notes = [f"the parcel was {'very ' * n}late" for n in range(30)]
+
+    found = find_in("note", [*notes, "phoned Anna Schmidt about it"])
+
+    assert sensitive(found) == {"full_name": "contains"}
 
 
 def test_a_name_among_many_other_capitalised_pairs_is_taken_for_luck():

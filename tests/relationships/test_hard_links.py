@@ -281,10 +281,16 @@ def test_a_column_may_hold_the_names_in_the_table_that_it_names(data):
     assert found(data, modules=modules, views=views) == {"views.module > modules.name"}
 
 
-@pytest.mark.parametrize(("types", "expected"), [(["Post", "Photo"], 0), (["Post"], 1)])
-def test_an_id_beside_a_type_that_varies_has_no_one_parent(data, types, expected):
-    likes = {"id": range(1, 2001), "likeable_id": draw(range(1, 301), 2000)}
-    likes["likeable_type"] = draw(types, 2000)
+@pytest.mark.parametrize(
+    ("id_", "type_", "types", "expected"),
+    [
+        ("likeable_id", "likeable_type", ["Post", "Photo"], 0),
+        ("object_id", "content_type_id", [700, 900], 0),
+        ("likeable_id", "likeable_type", ["Post"], 1),
+    ],
+)
+def test_an_id_beside_a_type_that_varies_has_no_one_parent(data, id_, type_, types, expected):
+    likes = {"id": range(1, 2001), id_: draw(range(1, 301), 2000), type_: draw(types, 2000)}
     posts = {"id": range(1, 301), **{name: draw("ab", 300) for name in ("title", "body", "state")}}
 
     assert len(found(data, posts=posts, likes=likes)) == expected
@@ -305,3 +311,9 @@ def test_a_key_that_every_table_has_ties_none_of_them(data):
     }
 
     assert found(data, **tables) == set()
+
+
+def test_a_flag_that_mentions_a_table_is_no_reference(data):
+    teams = {"id": range(1, 21), "can_create_events": draw([0, 1, 1], 20)}
+
+    assert found(data, events={"id": [1], "name": ["fair"]}, teams=teams) == set()

@@ -19,6 +19,7 @@ _TITLED = re.compile(
     r"(?:(?P<before>\w+) )??(?P<title>Mrs?|Ms|Mx|Herrn?|Frau|Mme|Mlle|Monsieur|Madame|Señora?|Sra"
     r"|(?P<doubtful>Dr|Prof|Miss|Sr|Dott))\.? (?P<rest>.+)"
 )
+_BEFORE_PEOPLE = ("to", "by", "for", "from", "with")
 _OPENINGS = ("Dear", "Hello", "Hi", "Call", "Called", "Phoned", "Ask", "Asked", "Tell", "Met")
 
 
@@ -30,7 +31,7 @@ def is_titled_person(text: str) -> bool:
     names, opens = _capitalised(words), before in _OPENINGS
     if not names or (found["doubtful"] and before[:1].isupper() and not opens):
         return False
-    if not (opens or any(map(_shows_prose, (before, words[-1]))) or before in ("to", "by", "with")):
+    if not (opens or before in _BEFORE_PEOPLE or any(map(_shows_prose, (before, words[-1])))):
         return _is_given_and_family(names)
     is_common, is_known = names[-1] in common_words(), _is_name(names[-1])
     if found["doubtful"]:

@@ -1,6 +1,5 @@
 """Searches every value of a column for needles."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -22,8 +21,11 @@ EXACT_TESTS = 5_000
 """Where more of a batch's values fit a pattern, its checksum is tried on this many."""
 
 _CACHE_SIZED = 1 << 17
-_FULL_WIDTH_LEAD = 0xEF
-"""The first byte of a full-width digit."""
+_ACCENTED_LEAD, _FULL_WIDTH_LEAD = 0xC3, 0xEF
+"""The first bytes of an accented capital and of a full-width digit."""
+_NEAR = 20
+"""The capitals of a title or a given name and of the next name are no further apart."""
+_SPARSE = 32
 
 
 @dataclass(frozen=True)
@@ -116,33 +118,46 @@ def _long_numbers(batch: Frequencies) -> Frequencies:
 
 
 def _marked(texts: pa.Array) -> Mask:
-    """The texts that are more than prose in lower case, which no built-in needle is."""
+    """The texts that may be more than prose in lower case, which no built-in needle is."""
     _, offset_buffer, data = texts.buffers()
     marked = np.zeros(len(texts), np.bool_)
     if not len(texts) or data is None:
         return marked
     offsets = np.frombuffer(offset_buffer, np.int64, len(texts) + 1, texts.offset * 8)
-    for start, marks in _marks(np.frombuffer(data, np.uint8), offsets[0], offsets[-1]):
-        first = np.searchsorted(offsets, start, "right") - 1
-        last = np.searchsorted(offsets, start + len(marks), "left")
-        starts = np.maximum(offsets[first:last] - start, 0)
-        marked[first:last] |= np.logical_or.reduceat(marks, starts)
+    content = np.frombuffer(data, np.uint8)
+    for start in range(offsets[0], offsets[-1], _CACHE_SIZED):
+        block = content[start : min(start + _CACHE_SIZED + _NEAR, offsets[-1])]
+        unusual = ((block - np.uint8(ord("0"))) <= ord("_") - ord("0")) | (block == ord('"'))
+        unusual |= block >= _ACCENTED_LEAD
+        if np.count_nonzero(unusual) * _SPARSE < len(block):
+            places = np.flatnonzero(unusual)
+            found = block[places]
+            places = np.append(places[_is_sign(found)], _paired(places[_is_capital(found)]))
+            marked[np.searchsorted(offsets, start + places, "right") - 1] = True
+        else:
+            marks = _is_sign(block)
+            marks[_paired(np.flatnonzero(_is_capital(block)))] = True
+            first = np.searchsorted(offsets, start, "right") - 1
+            last = np.searchsorted(offsets, start + len(block), "left")
+            starts = np.maximum(offsets[first:last] - start, 0)
+            marked[first:last] |= np.logical_or.reduceat(marks, starts)
     return marked
 
 
-def _marks(data: npt.NDArray[np.uint8], begin: int, end: int) -> Iterator[tuple[int, Mask]]:
-    """Blocks that hold a digit, one of `"=>@_`, or a capital after a space or another capital."""
-    for start in range(begin, end, _CACHE_SIZED):
-        block = data[start : min(start + _CACHE_SIZED + 1, end)]
-        marks = (block - np.uint8(ord("0"))) < 10
-        for sign in b'"=>@_':
-            marks |= block == sign
-        if (capitals := (block - np.uint8(ord("A"))) < 26).any():
-            marks[:-1] |= capitals[1:] & (capitals[:-1] | (block[:-1] == ord(" ")))
-        if block.max() >= _FULL_WIDTH_LEAD:
-            marks |= block == _FULL_WIDTH_LEAD
-        if marks.any():
-            yield start, marks
+def _is_sign(content: npt.NDArray[np.uint8]) -> Mask:
+    signs: Mask = (content - np.uint8(ord("0"))) < 10
+    for sign in (*b'"=>@_', _ACCENTED_LEAD, _FULL_WIDTH_LEAD):
+        signs |= content == sign
+    return signs
+
+
+def _is_capital(content: npt.NDArray[np.uint8]) -> Mask:
+    return (content - np.uint8(ord("A"))) < 26
+
+
+def _paired(capitals: npt.NDArray[np.intp]) -> npt.NDArray[np.intp]:
+    """A lone capital only begins a sentence."""
+    return capitals[:-1][np.diff(capitals) <= _NEAR]
 
 
 def _joined(texts: pa.Array) -> memoryview:

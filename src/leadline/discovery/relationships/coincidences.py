@@ -13,7 +13,7 @@ _TABLE_TIES = ("names_table", "within_table_name", "extends_parent")
 
 
 def is_coincidence(option: Option) -> bool:
-    if _are_mere_counters(option) or _are_mere_text_counters(option):
+    if _are_mere_counters(option) or _are_mere_text_counters(option) or _is_flag(option):
         return True
     is_unnamed = option.name_signs is not None and not option.agreement
     return is_unnamed and any(rule(option) for rule in _UNLESS_NAMED)
@@ -34,8 +34,7 @@ def _are_mere_text_counters(option: Option) -> bool:
     if child.numbering.counts_rows and child.is_primary:
         is_namesake = _has(option, "names_key") and not child.name.has(names.ROWS)
         is_natural = child.name.words == parent.name.words and child.name.has(names.NATURAL_KEYS)
-        is_part = (option.name_signs or {}).get("table_names_parent") == 1
-        return not (_has(option, "names_table") or is_namesake or is_natural or is_part)
+        return not (_has(option, "names_table") or is_namesake or is_natural or _is_part(option))
     if option.agreement or option.name_signs is None:
         return False
     is_explained = parent.numbering.is_generic or parent.numbering.stands_for(child.name.subject)
@@ -43,24 +42,30 @@ def _are_mere_text_counters(option: Option) -> bool:
     return is_explained and not (is_plain and option.overlap.recurs_in(child))
 
 
+def _is_flag(option: Option) -> bool:
+    """`can_create_events` names a table, but holds only 0 and 1."""
+    child = option.child
+    is_binary = child.facts.kind is Kind.WHOLE and (child.facts.low, child.facts.high) == (0, 1)
+    return is_binary and len(child.name.subject) > 1 and not child.name.marking
+
+
 def _is_mere_setting(option: Option) -> bool:
     """Two or three numbers fit many a key, and one small number does even under an id's name."""
     facts, is_marked = option.child.facts, option.child.name.marking
     if facts.kind is not Kind.WHOLE:
         return False
-    is_lone = facts.distinct == 1 and facts.high < _SMALL_NUMBER
+    is_lone = facts.distinct == 1 and facts.high < _SMALL_NUMBER and not _is_part(option)
     return is_lone or (facts.distinct <= _FEW_VALUES and not is_marked)
 
 
 def _is_polymorphic(option: Option) -> bool:
     """Beside an `owner_type` that varies, `owner_id` points into several tables."""
-    child = option.child
-    kinds = (
-        other
-        for word in names.DISCRIMINATORS
-        for other in child.table.namesakes.get((*child.name.subject, word), ())
+    child, subject = option.child, option.child.name.subject
+    # Whatever the type is called, as `content_type_id` is beside `object_id`.
+    is_any_row = len(subject) == 1 and child.name.has(names.ROWS) and child.name.marking == 1
+    return bool(subject) and any(
+        is_any_row or other.name.subject[:-1] == subject for other in child.table.discriminators
     )
-    return bool(child.name.subject) and any(other.facts.distinct > 1 for other in kinds)
 
 
 def _is_backwards(option: Option) -> bool:
@@ -76,6 +81,11 @@ def _are_own_runs(option: Option) -> bool:
     child, parent = option.child, option.parent
     is_run = child.facts.kind is Kind.WHOLE and child.facts.density > _DENSE
     return is_run and child.is_primary and parent.is_primary and child.name == parent.name
+
+
+def _is_part(option: Option) -> bool:
+    """As `order_notes` is of `orders`."""
+    return (option.name_signs or {}).get("table_names_parent") == 1
 
 
 def _has(option: Option, *signs: str) -> bool:

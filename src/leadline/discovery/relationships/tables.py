@@ -100,6 +100,12 @@ class Table:
         return found
 
     @cached_property
+    def discriminators(self) -> list["Column"]:
+        """Its columns that may say which table another column points into."""
+        varying = (column for column in self.columns.values() if column.facts.distinct > 1)
+        return [c for c in varying if not names.DISCRIMINATORS.isdisjoint(c.name.subject[-1:])]
+
+    @cached_property
     def rejected(self) -> frozenset[tuple[str, ...]]:
         """The identities of the references that a person has ruled out."""
         links = (found for found in self.report.findings if isinstance(found, Relationship))

@@ -179,6 +179,8 @@ def _stemmed(words: Words) -> Words:
 
 
 def _unglued(word: str) -> Words:
+    if word.startswith("id") and word[2:] in _WHOLE_WORDS:
+        return "id", word[2:]
     if word not in _WHOLE_WORDS and stem(word) not in MARKERS:
         for marker in (*vocabulary.GLUED_MARKERS, *vocabulary.GLUED_MEASURES):
             if word.endswith(marker) and len(word) > len(marker) + 1:

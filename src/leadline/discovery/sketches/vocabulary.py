@@ -6,6 +6,7 @@ GLUED_MARKERS = ("nummer", "number", "code", "uuid", "guid", "key", "nbr", "num"
 NOT_GLUED = """
     acid android avoid bid casino fluid grid hybrid invalid liquid monkey paid piano prepaid
     rapid solid turkey unpaid valid void hockey madrid guid uuid ano
+    alumno amino anno camino destino giorno gobierno inquilino plano telefono terreno turno vecino
 """
 
 MARKERS = """

@@ -8,6 +8,8 @@ from leadline.model.checks import CheckResult
 from tests.support.files import bytes_under, configure, run_sqlite, write, write_csv, write_parquet
 from tests.support.postgres import run_postgres
 
+pytestmark = pytest.mark.slow  # Whole scans, one or more a test.
+
 ALL = ("--threshold", "none", "--key-threshold", "none")
 SALES = {"subset": "sales", "superset": "items", "kind": "inclusion"}
 BY_CODE = SALES | {"subset_columns": "item", "superset_columns": "code"}

@@ -31,7 +31,7 @@ LIMIT = 3
 few = settings(max_examples=25)
 
 
-@pytest.fixture(scope="module", params=["whole", "in parts"])
+@pytest.fixture(scope="module", params=["whole", pytest.param("in parts", marks=pytest.mark.slow)])
 def engine(request):
     memory = None if request.param == "whole" else 12 * Executor(None).threads * 150
     with LocalEngine(memory) as started:

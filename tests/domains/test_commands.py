@@ -9,6 +9,8 @@ from leadline.workspace.domains import Domains
 from tests.support.files import write, write_parquet
 from tests.support.personal import FAMILY, ROWS, card, cycled
 
+pytestmark = pytest.mark.slow  # Whole scans, one or more a test.
+
 SETTINGS = Path("leadline.yaml")
 
 

@@ -21,6 +21,8 @@ from tests.support.personal import (
     with_luhn,
 )
 
+pytestmark = pytest.mark.slow  # Whole scans, one or more a test.
+
 EMAILS = [email(n) for n in ROWS]
 BADGES = [f"EMP-{n:04d}" for n in range(40)] + ["other"] * 30 + [None] * 30
 BADGE = {"badge": {"pattern": r"EMP-\d{4}", "min_percent": 50, "min_rows": 41}}

@@ -5,6 +5,8 @@ import pytest
 from leadline.model.keys import Relationship
 from tests.support.relations import discover, draw, links, write_tables
 
+pytestmark = pytest.mark.slow  # Whole scans, one or more a test.
+
 EMAILS = [f"user{n}@example.org" for n in range(100)]
 LINES = [(order, line) for order in range(5000, 5300) for line in range(1, order % 4 + 2)]
 

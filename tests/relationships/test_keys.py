@@ -39,6 +39,7 @@ cell = st.one_of(st.integers(0, 3), st.integers(0, 9), st.none())
 row = st.tuples(st.integers(0, 3), st.integers(0, 2), st.sampled_from("xyz"), cell)
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(
     st.lists(row, min_size=1, max_size=14),

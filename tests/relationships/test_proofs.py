@@ -19,6 +19,8 @@ from tests.support.pipeline import scan
 from tests.support.postgres import run_postgres
 from tests.support.relations import PLUGINS, discover, draw, links, reports, write_tables
 
+pytestmark = pytest.mark.slow  # Whole scans, one or more a test.
+
 CODES = [f"AC{n * 991:07d}" for n in range(200)]
 ACCOUNTS = {"account_code": CODES}
 PAYMENTS = {"id": range(600), "payer": draw(CODES, 600)}

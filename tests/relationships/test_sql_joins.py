@@ -4,6 +4,8 @@ from tests.support.files import run_sqlite, write
 from tests.support.pipeline import scan
 from tests.support.relations import discover, links, with_plugin, write_tables
 
+pytestmark = pytest.mark.slow  # Whole scans, one or more a test.
+
 LINK = "jobs.slot > bays.n"
 
 

@@ -26,7 +26,8 @@ def plainly(texts: pa.Array) -> pa.Array:
 
 
 def plain_bytes(text: str) -> bytes:
-    return plainly(pa.array([text.encode(errors="replace")], pa.large_string()))[0].as_py().encode()
+    texts = pa.array([text.encode(errors="replace")], pa.large_string())
+    return bytes(plainly(texts)[0].as_buffer())
 
 
 def _may_differ(texts: pa.Array) -> bool:

@@ -13,7 +13,7 @@ _OPTIONS = re2.Options()
 _OPTIONS.log_errors = False
 _SET_OPTIONS = re2.Options()
 _SET_OPTIONS.max_mem = 64 << 20
-_SEARCHED_TOGETHER = 24
+_SEARCH_PASSES = 3
 """The states of a search multiply with its patterns, and RE2 builds each when it first meets it."""
 
 
@@ -47,7 +47,7 @@ class PatternSet:
 
     def __init__(self, patterns: Iterable[str], *, anywhere: bool = False) -> None:
         listed = list(patterns)
-        size = _SEARCHED_TOGETHER if anywhere else len(listed) or 1
+        size = len(listed) // (_SEARCH_PASSES if anywhere else 1) + 1
         kind = re2.Set.SearchSet if anywhere else re2.Set.FullMatchSet
         self._sets = {start: kind(_SET_OPTIONS) for start in range(0, len(listed), size)}
         for start, each in self._sets.items():

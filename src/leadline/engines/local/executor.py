@@ -1,9 +1,10 @@
-"""DuckDB over Arrow tables, with input past the memory limit cut into parts by hash."""
+"""One machine's cores and memory: threads for chunks, DuckDB for queries, a store for the rest."""
 
 import resource
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 import duckdb
@@ -34,11 +35,7 @@ class Executor:
     """Shares the memory among held rows, DuckDB's hash tables and the columns being visited."""
 
     def __init__(self, memory: int | None) -> None:
-        self._database = duckdb.connect(config=_CONFIG)
-        [(self.threads, detected)] = self._database.sql(
-            "select current_setting('threads'), "
-            "parse_formatted_bytes(current_setting('memory_limit'))"
-        ).fetchall()
+        self._database, self.threads, detected = _duckdb()
         total = memory or min([detected * 3 // 4, *_process_limits()])
         self.store = Store(total // 4)
         self.working_bytes: int = total // (12 * self.threads)
@@ -91,7 +88,16 @@ class Executor:
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
         self.store.close()
-        self._database.close()
+
+
+@cache
+def _duckdb() -> tuple[duckdb.DuckDBPyConnection, int, int]:
+    """One for the process, as it keeps no tables. With it, the cores and memory that it sees."""
+    database = duckdb.connect(config=_CONFIG)
+    [(threads, memory)] = database.sql(
+        "select current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
+    ).fetchall()
+    return database, threads, memory
 
 
 def _hashes(keys: Sequence[pa.Array]) -> Hashes:

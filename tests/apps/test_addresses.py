@@ -8,6 +8,7 @@ from tests.support.databases import crawl
 from tests.support.servers import free_port
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("url", "location", "name"),
     [
@@ -37,6 +38,7 @@ def test_a_url_that_could_be_misread_is_refused(rest):
     assert "hunter" not in str(failure.value)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "url",
     [

@@ -45,6 +45,7 @@ VALUES = [
 ]
 
 
+@pytest.mark.slow
 def test_no_value_changes_on_its_way_to_the_lake(cassandra, cli, home):
     kinds, sent, expected = (
         {f"c{n}": v for n, v in enumerate(p)} for p in zip(*VALUES, strict=True)

@@ -93,6 +93,7 @@ def test_text_and_names_come_as_they_are(app):
     assert {name: table[name].to_pylist() for name in names} == dict.fromkeys(names, TEXTS)
 
 
+@pytest.mark.slow
 def test_a_scan_profiles_and_proves_keys_and_relationships(shop, cli):
     shop.put("empty", {shop.key: "text"}, [])
 
@@ -109,6 +110,7 @@ def test_a_scan_profiles_and_proves_keys_and_relationships(shop, cli):
     assert len(everything["relationships"]) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["random", "limit"])
 def test_a_sample_has_exactly_its_rows(shop, cli, home, method):
     configure(home, shop, sample={method: 20})
@@ -120,6 +122,7 @@ def test_a_sample_has_exactly_its_rows(shop, cli, home, method):
     assert (orders["rows"], key["distinct"]) == (200, 20)
 
 
+@pytest.mark.slow
 def test_a_full_and_an_incremental_load_equal_the_source(shop, cli, home):
     def held():
         table = loaded(home, "orders").select([shop.key, *ORDERS]).sort_by(shop.key)
@@ -134,6 +137,7 @@ def test_a_full_and_an_incremental_load_equal_the_source(shop, cli, home):
     assert held() == changed
 
 
+@pytest.mark.slow
 def test_one_unreadable_table_stops_no_other(shop, cli):
     if not shop.mock:
         pytest.skip("Only a mock can be told to refuse.")

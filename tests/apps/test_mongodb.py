@@ -72,6 +72,7 @@ def test_documents_become_dotted_columns_and_keys_that_are_data_stay_values(mong
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [(), ("--mode", "incremental"), ("--mask",)])
 def test_a_load_sees_fields_and_types_that_come_late(mongodb, cli, home, flags):
     documents = put(mongodb, [{"n": 1}] * 2500 + [{"n": 0.5, "late": "x"}])

@@ -193,6 +193,7 @@ def endless_query(table, kind):
     return query
 
 
+@pytest.mark.slow
 def test_a_statement_that_runs_too_long_is_stopped(database, source, datasets, kind):
     if kind in ("snowflake", "bigquery", "databricks", "given"):
         pytest.skip("Nothing might stop the query.")
@@ -243,6 +244,7 @@ def test_no_value_changes(database, tables, kind):
     assert [(type(v), v) for v in filled] == [(type(v), v) for v in expected]
 
 
+@pytest.mark.slow
 def test_a_scan_profiles_the_tables_and_finds_their_key(database, shop, cli, home):
     configure(home, database, "customers|orders")
 

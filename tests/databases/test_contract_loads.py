@@ -8,6 +8,8 @@ import pytest
 from tests.databases.awkward import AWKWARD
 from tests.databases.tables import ORDERS, PREFIX, START, Sql, configure, orders, scratch_tables
 
+pytestmark = pytest.mark.slow
+
 KEY = 'primary key ("id")'
 TYPED_BY_DISCOVERY = ("2024-01", "1234.", "infinity")
 HASHES_ROWS = ("sqlite", "duckdb", "mariadb", "jdbc", "hive", "snowflake")

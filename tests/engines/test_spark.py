@@ -157,18 +157,23 @@ def test_a_load_is_equal_though_each_task_fails_once(url, spark, postgres, data,
 
 
 @slow
-def test_an_incremental_load_merges_and_keeps_history(spark, tmp_path):
+@pytest.mark.parametrize(
+    ("kind", "read"), [("postgres", 3), ("sqlite", 3), ("after a full load", 4)]
+)
+def test_an_incremental_load_merges_and_keeps_history(spark, postgres, tmp_path, kind, read):
     configure(engines={"big": {"url": MASTER, "small_dataset": 0}})
-    shop = Pair(tmp_path / "shop.db", tmp_path / "lake").run(ORDERS)
-    shop.update(history=True)
+    shop = Pair(postgres if kind == "postgres" else tmp_path / "shop.db", tmp_path / "lake")
+    shop.run(f"{ORDERS} insert into orders values (5, null, 5, null)")
+    shop.load(history=True, mode="full" if "full" in kind else "incremental")
     shop.run(f"""update orders set total = 0, updated_at = {NEXT_DAY} where id = 1;
+        update orders set total = 0 where id = 3;
         delete from orders where id = 2; insert into orders values (4, null, 1, {NEXT_DAY})""")
 
     with Workspace() as workspace:
         lake = workspace.lake(shop.lake, "big")
         [result] = lake.load(shop.source, mode="incremental", history=True)
 
-    assert (result.error, result.rows_read) == (None, 2)
+    assert (result.error, result.rows_read) == (None, read)
     shop.assert_equal()
 
 
@@ -299,6 +304,7 @@ def test_rows_that_are_read_again_in_another_order_are_refused():
         next(from_blocks([0], checksums, [as_batch(*again)]))
 
 
+@pytest.mark.slow
 def test_callers_that_wait_on_each_other_still_get_their_rounds():
     rounds, lock = Rounds(lambda asked: [-n for n in asked]), threading.Lock()
 

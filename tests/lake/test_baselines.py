@@ -12,6 +12,8 @@ from leadline.lake.reading.extract import Extract
 from leadline.sources.databases.dialects.sqlite import SQLite
 from tests.lake.pairs import NEXT_DAY, ORDERS
 
+pytestmark = pytest.mark.slow
+
 SILENT = "update orders set total = total + 1 where id = 1;"
 
 
@@ -83,7 +85,8 @@ def test_a_fingerprint_spares_reading_it_through(small_shop, monkeypatch, no_sna
     small_shop.update()
 
     assert small_shop.update().rows_read == 0
-    assert small_shop.run(SILENT).update().rows_written == 1
+    result = small_shop.run(SILENT).update()
+    assert (result.rows_written, "trust_watermark" in result.notes[0]) == (1, True)
 
 
 def test_without_snapshots_a_row_may_change_and_change_back(small_shop, monkeypatch, no_snapshots):

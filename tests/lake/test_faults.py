@@ -15,6 +15,8 @@ from leadline.model.reading import ReadLog
 from tests.lake.pairs import NEXT_DAY, ORDERS
 from tests.support.cli import COMMAND
 
+pytestmark = pytest.mark.slow
+
 
 class Killed(BaseException):
     pass

@@ -52,6 +52,7 @@ SPLITS = {
 }
 
 
+@pytest.mark.slow
 def test_no_way_of_splitting_loses_or_repeats_a_row(shop):
     shop.run("""insert into orders values (4, null, null, null), (5, 'Zürich', 2000000000, null),
         (6, 'EAST', -5, '1999-12-31 23:59:59'), (7, '', 10, '2031-07-15 00:00:00');""")
@@ -264,6 +265,7 @@ def write_workbook(path, value):
     book.save(path)
 
 
+@pytest.mark.slow
 def test_sheets_of_one_name_land_apart_and_stay_where_they_landed(files):
     def landed():
         return {table.table: table.error for table in files.call("load", files.source)}
@@ -282,6 +284,7 @@ def test_sheets_of_one_name_land_apart_and_stay_where_they_landed(files):
         files.query("from Shet1")
 
 
+@pytest.mark.slow
 def test_files_of_one_name_land_apart_and_stay_where_they_landed(files):
     def landed():
         return {

@@ -35,6 +35,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", [{}, {"partition_by": "region", "buckets": 3}])
 def test_each_kind_of_change_is_found_and_only_changed_rows_are_read(shop, layout):
     shop.update(**layout)
@@ -78,6 +79,7 @@ def test_what_another_program_changed_in_the_lake_is_mended(server):
     server.assert_equal()
 
 
+@pytest.mark.slow
 def test_many_changes_are_fetched_by_range_and_stragglers_by_name(database):
     database.run(f"""{ORDERS} insert into orders select n, 'x', n, '2024-01-01 00:00:00'
         from {database.series(4, 5000)};""").update()
@@ -144,6 +146,7 @@ def test_an_insert_column_stands_in_where_the_update_column_is_null(database):
     assert database.update("t", lookback=0).rows_written == 2
 
 
+@pytest.mark.slow
 def test_of_a_repeated_key_the_latest_row_wins(database):
     database.run("""create table log (id integer, v text, batch integer);
         insert into log values (1, 'b', 2), (1, 'a', 1), (2, 'c', 1);""")
@@ -157,6 +160,7 @@ def test_of_a_repeated_key_the_latest_row_wins(database):
     assert database.update("log").rows_read == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("columns", "reason"),
     [
@@ -183,6 +187,7 @@ def test_rows_with_no_key_are_not_merged_into_one(small_shop):
     assert (result.mode, result.rows) == ("full", 3)
 
 
+@pytest.mark.slow
 def test_a_file_is_merged_on_the_key_that_discovery_finds(files):
     rows = [f"{n},item{n % 7},2024-01-01 00:00:00" for n in range(1, 60)]
     write(files.source / "t.csv", "\n".join(["id,name,updated_at", *rows]))
@@ -212,6 +217,7 @@ def test_a_found_key_that_comes_to_repeat_loses_no_row(files):
     assert (result.mode, result.rows) == ("full", 61)
 
 
+@pytest.mark.slow
 def test_start_and_end_are_inclusive(database):
     database.run(f"""create table t (id integer primary key, batch integer);
         insert into t select n, n from {database.series(1, 9)};""")
@@ -239,6 +245,7 @@ def test_a_lookback_fetches_its_window_and_no_more(shop):
     assert shop.loaded("id") == [(1,), (2,), (3,), (4,), (6,)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"lookback": "90d"}])
 def test_an_append_needs_no_key_and_repeats_no_row(database, options):
     click = "insert into clicks values ('home', '2024-03-01 00:00:00');"
@@ -252,6 +259,7 @@ def test_an_append_needs_no_key_and_repeats_no_row(database, options):
     assert database.run("delete from clicks;").update("clicks", append=True, **options).rows == 4
 
 
+@pytest.mark.slow
 def test_an_append_never_turns_into_a_replacement(small_shop):
     small_shop.update(append=True)
     small_shop.run("alter table orders drop column updated_at; delete from orders;")
@@ -277,6 +285,7 @@ QUERY = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [AUDIT, QUERY, AUDIT | {"lookback": "400d"}])
 def test_an_audit_table_tells_what_changed(database, options):
     database.run("""
@@ -327,6 +336,7 @@ def test_with_synchronisation_off_a_changed_schema_is_an_error(small_shop):
     assert "schema changed in tax" in result.error
 
 
+@pytest.mark.slow
 def test_history_keeps_every_version_and_every_delete(shop):
     shop.update(history=True)
     shop.run(f"update orders set total = 11, updated_at = {NEXT_DAY} where id = 1;").update()
@@ -343,6 +353,7 @@ def test_history_keeps_every_version_and_every_delete(shop):
     assert shop.query("select _valid_from from orders_history where total = 11") == [(ended,)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", ["full", "incremental"])
 @pytest.mark.parametrize("key", [[], ["id"]])
 def test_a_files_row_may_change_without_its_watermark(files, first, key):
@@ -359,6 +370,7 @@ def test_a_files_row_may_change_without_its_watermark(files, first, key):
     assert files.loaded("id, name", "t")[0] == (1, "mended")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options", [{"mode": "incremental"}, {"history": True}, {"partition_by": ["total"]}]
 )

@@ -25,6 +25,7 @@ def with_regions(shop, values):
     return shop.run(f"insert into orders values {rows};")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("more", "partition"),
     [([], "region"), (["''"], "region_partition"), ([f"'{'é' * 99}'"], "region_partition")],
@@ -111,6 +112,7 @@ def hive_rows(folder, format):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["parquet", "orc"])
 def test_plain_files_lie_in_hives_layout_and_are_replaced_whole(small_shop, format):
     with_regions(small_shop, ODD).load(format=format, partition_by="region")

@@ -41,6 +41,7 @@ def test_the_plan_names_what_is_about_to_land_in_the_clear(people):
     assert "landing in the clear: email" in " ".join(result.reasons)
 
 
+@pytest.mark.slow
 def test_columns_that_contain_or_refer_to_sensitive_values_are_masked_too(sqlite):
     people = ", ".join(f"({n}, '{email}', 'x')" for n, email in enumerate(EMAILS))
     sqlite.run(f"""
@@ -68,6 +69,7 @@ def test_a_masked_key_still_merges_without_the_flag(people):
     assert "mail.example" not in everything_in(people.lake)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["full", "incremental"])
 def test_starting_to_mask_purges_old_versions_and_the_history(people, mode):
     people.update("people", history=True, partition_by="email")
@@ -84,6 +86,7 @@ def test_starting_to_mask_purges_old_versions_and_the_history(people, mode):
     assert people.update("people").rows == (30 if mode == "full" else 29)
 
 
+@pytest.mark.slow
 def test_a_setting_drops_a_column_for_good(small_shop):
     small_shop.update(history=True)
 
@@ -94,6 +97,7 @@ def test_a_setting_drops_a_column_for_good(small_shop):
     assert "north" not in everything_in(small_shop.lake)
 
 
+@pytest.mark.slow
 def test_a_column_that_the_source_has_dropped_is_masked_too(small_shop):
     small_shop.run(
         "alter table orders add email text; update orders set email = id || '@a.example.com';"
@@ -106,6 +110,7 @@ def test_a_column_that_the_source_has_dropped_is_masked_too(small_shop):
     assert "a.example" not in everything_in(small_shop.lake)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("treatment", ["hash", "drop"])
 @pytest.mark.parametrize("mode", ["full", "incremental"])
 def test_a_hidden_column_stays_hidden_under_a_new_name(small_shop, mode, treatment):
@@ -119,6 +124,7 @@ def test_a_hidden_column_stays_hidden_under_a_new_name(small_shop, mode, treatme
     assert "north" not in everything_in(small_shop.lake)
 
 
+@pytest.mark.slow
 def test_masking_searches_all_rows_whatever_a_scan_samples(files):
     configure(baseline={"sample": {"first": 5}})
     write_csv(files.source / "t.csv", remark=["fine"] * 9 + [f"write to {EMAILS[0]}"])
@@ -144,6 +150,7 @@ def test_a_setting_finds_its_column_in_any_case_and_a_misspelt_one_is_named(peop
     assert "scores that it lacks. Did you mean 'score'?" in " ".join(result.reasons)
 
 
+@pytest.mark.slow
 def test_only_a_setting_lifts_a_mask(people):
     people.update("people", **HASHED)
     people.call("truncate", "people")
@@ -192,6 +199,7 @@ def test_tags_follow_to_the_lakes_table_with_lineage(people, workspace):
     assert workspace.dataset("people").id == "shop/people"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("left_out", [{}, {"street": "drop"}])
 def test_a_scan_after_a_load_finds_nothing_new_in_the_lake(files, workspace, left_out):
     streets = [f"{n} Main Street" for n in range(1, 13)]
@@ -206,6 +214,7 @@ def test_a_scan_after_a_load_finds_nothing_new_in_the_lake(files, workspace, lef
     assert [d.name for d in loaded.about(DomainMatch)] == ["name_and_address"] * (not left_out)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("history", [True, False])
 def test_values_that_the_source_has_let_go_are_purged_too(sqlite, history):
     rows = ", ".join(f"({n}, '{email}')" for n, email in enumerate(EMAILS))

@@ -17,6 +17,7 @@ def add_orders(shop, ids):
         shop.run(f"insert into orders values ({id_}, 'east', 4, {NEXT_DAY});").update()
 
 
+@pytest.mark.slow
 def test_a_truncated_table_counts_as_never_loaded(small_shop, cli):
     small_shop.update(history=True)
 
@@ -28,6 +29,7 @@ def test_a_truncated_table_counts_as_never_loaded(small_shop, cli):
     assert small_shop.update().rows_read == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command", [("truncate",), ("delete", "from orders"), ("vacuum", "--keep-hours", 0)]
 )
@@ -42,6 +44,7 @@ def test_destructive_operations_ask_first(small_shop, cli, monkeypatch, command)
     assert set(small_shop.lake.rglob("*")) == before
 
 
+@pytest.mark.slow
 def test_deleted_records_stay_away_until_a_full_load(shop, cli):
     shop.update(history=True)
 
@@ -73,6 +76,7 @@ def test_restructuring_changes_the_layout_and_not_the_load_status(small_shop, cl
     small_shop.assert_equal()
 
 
+@pytest.mark.slow
 def test_compacting_and_vacuuming(small_shop):
     small_shop.update()
     add_orders(small_shop, [4, 5, 6])
@@ -87,6 +91,7 @@ def test_compacting_and_vacuuming(small_shop):
     assert note.exists()
 
 
+@pytest.mark.slow
 def test_a_table_outlives_the_clean_up_of_its_log(small_shop, monkeypatch):
     monkeypatch.setattr("leadline.lake.tables.delta._CHECKPOINT_EVERY", 2)
     small_shop.update()
@@ -105,6 +110,7 @@ def test_a_table_in_a_later_format_is_refused(small_shop, monkeypatch):
     assert "Upgrade Leadline" in small_shop.attempt().error
 
 
+@pytest.mark.slow
 def test_a_recrawl_loads_nothing(small_shop, cli, workspace):
     small_shop.load()
     before = small_shop.call("tables")
@@ -126,6 +132,7 @@ def test_query_prints_whole_numbers_as_numbers(small_shop, cli):
     ]
 
 
+@pytest.mark.slow
 def test_a_query_changes_nothing_and_reads_no_other_file(small_shop, tmp_path):
     small_shop.load()
     secret = write(tmp_path / "secret.csv", "a\n1\n")
@@ -148,6 +155,7 @@ def test_a_query_changes_nothing_and_reads_no_other_file(small_shop, tmp_path):
     assert not list(tmp_path.glob("out.csv")) + list(tmp_path.glob("new.db"))
 
 
+@pytest.mark.slow
 def test_a_query_can_be_limited_to_tables_columns_rows_and_time(small_shop):
     small_shop.run("create table other (id integer);").load("other")
     small_shop.update(history=True, partition_by=["region", "y=year(updated_at)"], buckets=2)
@@ -172,6 +180,7 @@ def test_tables_of_one_name_are_told_apart_by_their_folder(files):
         files.query("from sales")
 
 
+@pytest.mark.slow
 def test_loads_keep_the_views_current(small_shop, cli):
     small_shop.update(history=True, partition_by="region")
     path = cli("lake", "views", small_shop.lake).out.strip()

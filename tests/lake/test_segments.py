@@ -4,6 +4,8 @@ from leadline.lake.loading import full
 from leadline.model.errors import SourceError
 from tests.lake.pairs import ORDERS
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def break_segment(monkeypatch):

@@ -76,9 +76,9 @@ def confirmed(job: Job, taken: Baseline | None, rows: int, at_once: bool) -> Bas
             raise MismatchError(checksums.total(sums), rows)
         return taken
     if taken.digests is None:
-        return (
-            taken if not sums or checksums.total(sums) == rows else replace(taken, checksums=None)
-        )
+        # A row that came and went would leave the sums as they were.
+        may_stay = sums and taken.horizon is None and checksums.total(sums) == rows
+        return taken if may_stay else replace(taken, checksums=None)
     row_hash = _row_hash(job)
     assert row_hash
     if sums and checksums.take(job, row_hash, sums) == sums:

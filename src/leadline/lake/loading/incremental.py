@@ -49,8 +49,8 @@ def _compared(job: Job, files: Sequence[DataFile], check: Check, high: Mark | No
 
 def _reread(job: Job, files: Sequence[DataFile], check: Check) -> Outcome:
     """Reads every row, and writes those that differ."""
-    if job.extract.is_sql and check.baseline:
-        job.notes.append("Nothing told which rows had changed, so all were read and compared.")
+    if check.baseline and check.baseline.tells_rows:
+        job.notes.append("The table or its kind of load changed, so all rows were read this once.")
     elif job.extract.is_sql:
         job.notes.append(
             "The database cannot tell which rows changed, so all were read and compared. If "

@@ -103,6 +103,11 @@ class Baseline:
     """Files with each row's key and the source's hash of it, by their paths in the own folder."""
 
     @property
+    def tells_rows(self) -> bool:
+        """Whether it can tell which rows have changed, and not only whether any has."""
+        return self.horizon is not None or self.digests is not None
+
+    @property
     def files(self) -> list[DataFile]:
         return [in_own_folder(file) for file in self.digests or ()]
 

@@ -15,7 +15,8 @@ for file in sorted(pathlib.Path(sys.argv[1]).iterdir()):
     for name in frame:
         if isinstance(frame[name].iloc[0], decimal.Decimal):
             frame[name] = frame[name].astype(float)
-    ProfileReport(frame, minimal=True, progress_bar=False).get_description()
+    report = ProfileReport(frame, minimal=True, progress_bar=False)
+    report.to_html() if sys.argv[2] == "report" else report.get_description()
 """
 
 if __name__ == "__main__":
@@ -25,6 +26,7 @@ if __name__ == "__main__":
     peer = peer_python("profiling", "fg-data-profiling", "pyarrow")
     contenders = {
         "leadline scan": (*LEADLINE, "scan", folder),
-        "fg-data-profiling, minimal": python(_PROFILE, folder, interpreter=peer),
+        "fg-data-profiling, minimal report": python(_PROFILE, folder, "report", interpreter=peer),
+        "the same, its figures alone": python(_PROFILE, folder, "figures", interpreter=peer),
     }
     compare(contenders, given.repeats)

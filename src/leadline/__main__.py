@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from importlib.util import find_spec
 
 
 def run() -> None:
@@ -12,6 +13,8 @@ def run() -> None:
     sys.setswitchinterval(0.0002)
     # Arrow's own allocator is no quicker here, and reserves addresses that count against `ulimit`.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    if not find_spec("dateutil"):  # Arrow would search for it again for each Python value.
+        sys.modules["dateutil"] = None  # type: ignore[assignment]
     from leadline.cli.main import main
 
     try:

@@ -35,7 +35,7 @@ class _Masks(dict[int, str]):
         return self[code]
 
 
-_MASKS = _Masks()
+_MASKS = _Masks({ord("\n"): "\n"})
 _WORD = re.compile("x{4,}")
 
 
@@ -52,9 +52,9 @@ def patterns(values: Values) -> tuple[Share, ...]:
 
 def shapes(text: pa.Array) -> list[str]:
     """A run of four or more lower-case letters is `x+`."""
-    heads = pc.utf8_slice_codeunits(text, 0, _LONGEST).to_pylist()
-    # No shape holds a line break, so one pass over them all can shorten the words.
-    return _WORD.sub("x+", "\n".join(head.translate(_MASKS) for head in heads)).split("\n")
+    heads = pc.replace_substring(pc.utf8_slice_codeunits(text, 0, _LONGEST), "\n", "?")
+    # No shape holds a line break, so one pass serves them all.
+    return _WORD.sub("x+", "\n".join(heads.to_pylist()).translate(_MASKS)).split("\n")
 
 
 def _commonest(text: pa.Array, shares: npt.ArrayLike) -> tuple[Share, ...]:

@@ -113,4 +113,4 @@ def _hashes(keys: Sequence[pa.Array]) -> Hashes:
 def _process_limits() -> list[int]:
     """DuckDB sees a container's limit, but not `ulimit`. Reserved addresses count against that."""
     limits = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
-    return [limit // 2 for limit in limits if limit != resource.RLIM_INFINITY]
+    return [limit * 3 // 8 for limit in limits if limit != resource.RLIM_INFINITY]

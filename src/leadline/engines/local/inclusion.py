@@ -60,7 +60,7 @@ def _of_few_texts(executor: Executor, subset: Side, superset: Side) -> Inclusion
 
 def _of_integers(executor: Executor, subset: Side, superset: Side) -> Inclusion | None:
     """None unless each key fits in 64 bits, and the parent's keys and the orphans in memory."""
-    room = 2 * executor.working_bytes // _CODE_BYTES
+    room = 3 * executor.working_bytes // _CODE_BYTES
     if superset[0].count > room:
         return None
     try:

@@ -11,6 +11,7 @@ from leadline.arrays.types import is_list
 from leadline.lake.tables.table import Table
 from leadline.model.errors import LeadlineError, MissingExtraError, SettingsError
 from leadline.model.loads import LakeError, TableFormat
+from leadline.model.quoting import literal, quoted
 from leadline.sources.base import Address
 from leadline.sources.databases.dialects.hive import Hive
 
@@ -104,8 +105,8 @@ def _type(kind: pa.DataType) -> str:
 
 
 def _quoted(name: str) -> str:
-    return f"`{name.replace('`', '``')}`"
+    return quoted(name, Hive.quotes)
 
 
 def _text(value: str) -> str:
-    return "'" + re.sub(r"(['\\])", r"\\\1", value) + "'"
+    return literal(value, Hive.escapes_backslashes)

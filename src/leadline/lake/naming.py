@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from leadline.lake.history import open_history
 from leadline.lake.lake import Lake, table_name
 from leadline.lake.tables.table import Table
+from leadline.model.quoting import quoted
 
 Name = tuple[str, ...]
 _TAKEN_SCHEMAS = ("information_schema", "pg_catalog", "temp", "system", "memory", "main", "views")
@@ -46,10 +47,6 @@ def view_statements(names: list[Name], query: str) -> Iterator[str]:
         if len(name) > 1:
             yield f"create schema if not exists {quoted(name[0])}"
         yield f"create view {'.'.join(map(quoted, name))} as {query}"
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def _names(path: str) -> list[Name]:

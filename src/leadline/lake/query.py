@@ -15,13 +15,14 @@ from pyarrow.fs import LocalFileSystem
 from leadline.arrays.text import json_values
 from leadline.lake.history import OWN_FIELDS
 from leadline.lake.lake import Lake, table_name
-from leadline.lake.naming import quoted, relations, view_statements
+from leadline.lake.naming import relations, view_statements
 from leadline.lake.rows.shape import free_name
 from leadline.lake.tables.folders import DiskFolder
 from leadline.lake.tables.state import Content, DataFile
 from leadline.lake.tables.table import Table
 from leadline.model.errors import suggestion
 from leadline.model.loads import LakeError, TableFormat
+from leadline.model.quoting import quoted
 
 Visible = Mapping[str, Collection[str] | None]
 """The tables that a query may see, by path, each with its columns or with None for all."""

@@ -7,9 +7,10 @@ import duckdb
 import pyarrow as pa
 
 from leadline.lake.lake import Lake
-from leadline.lake.naming import quoted, relations, view_statements
+from leadline.lake.naming import relations, view_statements
 from leadline.lake.tables.table import Table
 from leadline.model.loads import LakeError, TableFormat
+from leadline.model.quoting import literal, quoted
 
 FILE = "views.duckdb"
 _SIGNATURE = b"Leadline keeps this file. Loads replace it."
@@ -73,4 +74,4 @@ def _literally(path: str) -> str:
 
 
 def _text(value: str | None) -> str:
-    return "null" if value is None else "'" + value.replace("'", "''") + "'"
+    return "null" if value is None else literal(value)

@@ -15,6 +15,7 @@ from cassandra.query import tuple_factory
 
 from leadline.model.datasets import Dataset, DatasetKind
 from leadline.model.errors import SettingsError, SourceError, suggestion
+from leadline.model.quoting import quoted
 from leadline.sources.apps.base import CONNECT_SECONDS, DENIED, REFUSED, TIMEOUT, UNREACHABLE
 from leadline.sources.apps.cql_values import ExactProtocol, reading_of
 from leadline.sources.apps.tables import Query, Reading, TableSource
@@ -118,8 +119,8 @@ class CassandraSource(TableSource):
         return reading_of(native_type)
 
     def select(self, dataset: Dataset, names: Sequence[str]) -> str:
-        table = f"{_quoted(dataset.schema)}.{_quoted(dataset.name)}"
-        return f"SELECT {', '.join(map(_quoted, names))} FROM {table}"
+        table = f"{quoted(dataset.schema)}.{quoted(dataset.name)}"
+        return f"SELECT {', '.join(map(quoted, names))} FROM {table}"
 
     def pages(self, query: Query) -> Iterator[Sequence[Sequence[Any]]]:
         result = self.client.session.execute(query.text)
@@ -147,7 +148,3 @@ def _tls(settings: dict[str, Any]) -> dict[str, Any]:
         return {}
     context = ssl.create_default_context(cafile=authority)
     return {"ssl_context": context, "ssl_options": {"server_hostname": name} if name else None}
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

@@ -14,6 +14,7 @@ from sqlalchemy import Engine, NullPool, create_engine
 from sqlalchemy.engine import URL
 
 from leadline.model.datasets import Column, Dataset
+from leadline.model.quoting import literal, quoted
 from leadline.secrets.references import resolve
 from leadline.sources.base import Address, CrawlScope, Transactions
 from leadline.sources.databases import failures, urls
@@ -231,13 +232,10 @@ class Dialect:
     # Its SQL
 
     def quote(self, name: str) -> str:
-        opening, ending = self.quotes[0], self.quotes[1]
-        return f"{opening}{name.replace(ending, ending * 2)}{ending}"
+        return quoted(name, self.quotes)
 
     def literal(self, text: str) -> str:
-        if self.escapes_backslashes:
-            return "'{}'".format(text.replace("\\", "\\\\").replace("'", "\\'"))
-        return "'{}'".format(text.replace("'", "''"))
+        return literal(text, self.escapes_backslashes)
 
     def table(self, dataset: Dataset) -> str:
         return ".".join(map(self.quote, filter(None, (dataset.schema, dataset.name))))

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from leadline.arrays.types import python_values
 from leadline.arrays.utf8 import escape_invalid, is_valid_text
+from leadline.model.quoting import quoted
 from leadline.sources.documents.limits import Budget
 from leadline.sources.documents.pieces import Part, Piece
 from leadline.sources.documents.sheets import number_text, row_texts
@@ -49,8 +50,7 @@ def read_sqlite(content: bytes, budget: Budget) -> Iterator[Piece]:
         database.row_factory = sqlite3.Row
         tables = database.execute("SELECT name FROM sqlite_schema WHERE type='table' AND rootpage")
         for number, (name,) in enumerate(tables.fetchall(), 1):
-            quoted = name.decode().replace('"', '""')
-            rows = map(dict, database.execute(f'SELECT * FROM "{quoted}"'))
+            rows = map(dict, database.execute(f"SELECT * FROM {quoted(name.decode())}"))
             yield Part(f"table {number}", _rows(rows, budget))
 
 

@@ -7,6 +7,7 @@ from sqlglot import Dialect as Syntax
 from sqlglot import exp
 
 from leadline.model.datasets import Dataset
+from leadline.model.quoting import quoted
 from leadline.sources.base import Address
 from leadline.sources.databases.dialect import Dialect
 
@@ -20,8 +21,7 @@ class Other(Dialect):
 
     def quote(self, name: str) -> str:
         preparer = self.engine.dialect.identifier_preparer
-        ending = preparer.final_quote
-        return f"{preparer.initial_quote}{name.replace(ending, ending * 2)}{ending}"
+        return quoted(name, preparer.initial_quote + preparer.final_quote)
 
     def limited(self, select: str, rows: int) -> str:
         model = sa.table("leadline_table", sa.column("leadline_column")).select().limit(rows)

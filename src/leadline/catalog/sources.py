@@ -1,7 +1,6 @@
 """Keeps one name for each source's location, and erases what was found in a source."""
 
 from collections.abc import Collection
-from itertools import count
 
 import msgspec
 import sqlalchemy as sa
@@ -11,6 +10,7 @@ from leadline.catalog.access import move_grants
 from leadline.catalog.changes import Commit
 from leadline.catalog.tables import in_source, sources
 from leadline.model.datasets import dataset_id
+from leadline.model.names import numbered
 
 
 def register(commit: Commit, location: str, wanted: str, reserved: Collection[str]) -> str:
@@ -76,8 +76,7 @@ def _erase(commit: Commit, name: str, *erased: sa.Table) -> None:
 
 def _free_name(connection: sa.Connection, wanted: str, reserved: Collection[str]) -> str:
     taken = {*connection.scalars(sa.select(sources.c.name)), *reserved}
-    numbered = (f"{wanted}-{n}" if n > 1 else wanted for n in count(1))
-    return next(name for name in numbered if name not in taken)
+    return next(name for name in numbered(wanted, "-") if name not in taken)
 
 
 def _rename(commit: Commit, old: str, new: str) -> None:

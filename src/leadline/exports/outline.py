@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from itertools import count
 
 from leadline.model.curation import Description
 from leadline.model.datasets import DatasetKind
 from leadline.model.findings import Status
 from leadline.model.keys import Key, PrimaryKey, Relationship, UniqueKey
 from leadline.model.loads import Lineage
+from leadline.model.names import numbered
 from leadline.model.profiles import Profile
 from leadline.model.reports import Report
 
@@ -111,7 +111,6 @@ def distinct_names(wanted: Mapping[str, str], spell: Callable[[str], str] = word
     names: dict[str, str] = {}
     taken: set[str] = set()
     for key, name in wanted.items():
-        numbered = (spell(name if n == 1 else f"{name}_{n}") for n in count(1))
-        names[key] = next(each for each in numbered if each.lower() not in taken)
+        names[key] = next(each for each in map(spell, numbered(name)) if each.lower() not in taken)
         taken.add(names[key].lower())
     return names

@@ -1,8 +1,10 @@
-"""The words that a name is made of."""
+"""The words that a name is made of, and other names for one that is taken."""
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import count
 
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
@@ -13,3 +15,9 @@ def words(name: str) -> tuple[str, ...]:
     """In lower case and without accents: `ShipTo_Città2` gives ship, to, citta and 2."""
     bare = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
     return tuple(_WORD.findall(_CAMEL_HUMP.sub(" ", bare).casefold()))
+
+
+def numbered(name: str, separator: str = "_") -> Iterator[str]:
+    """Without end: `name`, `name_2`, `name_3` and so on."""
+    yield name
+    yield from (f"{name}{separator}{number}" for number in count(2))

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
 from typing import Any
 
 import pyarrow as pa
@@ -17,6 +16,7 @@ from leadline.lake.reading.marks import Window, is_ordered
 from leadline.lake.rows.storable import TEXT, UnfitError
 from leadline.model.conversions import ReadPlan
 from leadline.model.datasets import Dataset
+from leadline.model.names import numbered
 from leadline.model.reading import ReadRequest
 from leadline.sources.base import Source, Split, SqlSource
 
@@ -158,9 +158,7 @@ def lake_names(columns: Sequence[str], kept: Collection[str] = ()) -> dict[str, 
     spelling = {name.casefold(): name for name in kept}
     names: dict[str, str] = {}
     for name in columns:
-        stem = name or "unnamed"
-        numbered = (f"{stem}_{n}" if n > 1 else stem for n in count(1))
-        free = (each for each in numbered if each == name or each not in columns)
+        free = (each for each in numbered(name or "unnamed") if each == name or each not in columns)
         names[name] = next(e for e in free if spelling.setdefault(e.casefold(), e) == e)
     left = {name.casefold(): name for name in kept if name not in names.values()}
     return {

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import count
 from typing import TypeVar
 
 import pyarrow as pa
@@ -13,6 +12,7 @@ from leadline.lake.rows.partitions import can_name_folders, derive, derived_fiel
 from leadline.lake.rows.storable import TEXT, UnfitError, fit
 from leadline.lake.tables.state import Layout, Level
 from leadline.model.loads import TableFormat
+from leadline.model.names import numbered
 
 T = TypeVar("T")
 
@@ -88,5 +88,4 @@ def until_it_fits(shape: Shape, work: Callable[[Shape], T]) -> T:
 def free_name(wanted: str, taken: Iterable[str]) -> str:
     """Delta tells no names apart that differ only in case."""
     folded = {name.casefold() for name in taken}
-    numbered = (f"{wanted}_{n}" if n > 1 else wanted for n in count(1))
-    return next(name for name in numbered if name.casefold() not in folded)
+    return next(name for name in numbered(wanted) if name.casefold() not in folded)

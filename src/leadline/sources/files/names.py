@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from urllib.parse import unquote
 
+from leadline.model.names import numbered
+
 HIDDEN_VALUE = "*"
 
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -70,10 +72,7 @@ def column_names(labels: Iterable[str]) -> list[str]:
     given = {name.casefold() for name in cleaned}
     names: dict[str, str] = {}
     for position, label in enumerate(cleaned, 1):
-        name = base = label or f"column_{position}"
-        number = 1
-        while name.casefold() in names or (name != label and name.casefold() in given):
-            number += 1
-            name = f"{base}_{number}"
+        free = (n for n in numbered(label or f"column_{position}") if n.casefold() not in names)
+        name = next(each for each in free if each == label or each.casefold() not in given)
         names[name.casefold()] = name
     return list(names.values())

@@ -1,7 +1,9 @@
 """Resolves a reference such as `env:NAME` at the moment that its secret is needed."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from leadline.model.errors import MissingExtraError, SettingsError
 
@@ -20,6 +22,17 @@ def resolve(reference: str) -> str:
     if secret is None:
         raise SettingsError(f"The secret {reference} is not set.")
     return secret
+
+
+def resolved(options: Mapping[str, Any]) -> dict[str, Any]:
+    """With each reference replaced by its secret, in inner mappings too."""
+
+    def inner(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return resolved(value)
+        return resolve(value) if isinstance(value, str) and is_reference(value) else value
+
+    return {name: inner(value) for name, value in options.items()}
 
 
 def _from_environment(name: str) -> str | None:

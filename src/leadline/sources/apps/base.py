@@ -16,7 +16,7 @@ from leadline.model.errors import (
     SourceError,
     suggestion,
 )
-from leadline.secrets.references import resolve
+from leadline.secrets.references import resolve, resolved
 from leadline.sources.base import Address, Source
 from leadline.sources.databases import urls
 
@@ -95,7 +95,7 @@ class AppSource(Source):
             client.close()
 
     def _settings(self) -> dict[str, Any]:
-        options = urls.resolved(self.address.options)
+        options = resolved(self.address.options)
         if self.parameters is None:
             return options
         given = {name: urls.typed(texts[-1]) for name, texts in self.url.normalized_query.items()}

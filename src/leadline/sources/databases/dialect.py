@@ -15,7 +15,7 @@ from sqlalchemy.engine import URL
 
 from leadline.model.datasets import Column, Dataset
 from leadline.model.quoting import literal, quoted
-from leadline.secrets.references import resolve
+from leadline.secrets.references import resolve, resolved
 from leadline.sources.base import Address, CrawlScope, Transactions
 from leadline.sources.databases import failures, urls
 from leadline.sources.databases import readings as r
@@ -135,7 +135,7 @@ class Dialect:
     @property
     def options(self) -> dict[str, Any]:
         """For the driver's `connect`."""
-        return urls.resolved(self.address.options)
+        return resolved(self.address.options)
 
     @property
     def arguments(self) -> dict[str, Any]:

@@ -54,13 +54,6 @@ def typed(text: str) -> str | int | bool:
     return {"true": True, "false": False}.get(text.lower(), text)
 
 
-def resolved(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        name: resolve(value) if isinstance(value, str) and is_reference(value) else value
-        for name, value in options.items()
-    }
-
-
 def secrets_among(settings: Mapping[str, Any]) -> Iterator[str]:
     for name, value in settings.items():
         if isinstance(value, Mapping):

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from leadline.model.errors import SettingsError
-from leadline.secrets.references import is_reference, resolve
+from leadline.secrets.references import resolve, resolved
 from leadline.sources.base import Address
 
 
@@ -107,11 +107,5 @@ class Target:
 
     def options(self, **defaults: object) -> dict[str, Any]:
         """With secrets resolved, and over those defaults that have a value."""
-        given: dict[str, Any] = _resolved(self.given_options)
+        given = resolved(self.given_options)
         return {name: value for name, value in defaults.items() if value is not None} | given
-
-
-def _resolved(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {name: _resolved(item) for name, item in value.items()}
-    return resolve(value) if isinstance(value, str) and is_reference(value) else value

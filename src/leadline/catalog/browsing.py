@@ -13,6 +13,7 @@ from leadline.catalog.digest import claims, outlines
 from leadline.catalog.tables import datasets, decisions, findings, marks
 from leadline.model.browsing import Claim, ClaimFilter, Outline, Page, Totals, Window
 from leadline.model.datasets import DatasetKind
+from leadline.model.domains import DOMAINS
 from leadline.model.encoding import decoded
 from leadline.model.findings import Stage, Status
 from leadline.model.keys import Relationship, UniqueKey
@@ -63,7 +64,7 @@ class Shelf:
         """Those that hold personal data or, with `gaps`, were not searched whole."""
         is_searched = sa.exists().where(
             marks.c.dataset == outlines.c.id,
-            marks.c.plugin == "domains",
+            marks.c.plugin == DOMAINS,
             marks.c.stage == int(Stage.INSPECT),
         )
         chosen = outlines.c.has_gaps | ~is_searched if gaps else outlines.c.personal > 0

@@ -107,7 +107,6 @@ class Catalog:
     def _reading(self, version: int | None) -> Iterator[sa.Connection]:
         """Version 0 is the empty catalog."""
         with self.database.reading() as connection:
-            latest = sa.select(sa.func.max(tables.versions.c.number))
-            if version is not None and not 0 <= version <= (connection.scalar(latest) or 0):
+            if version is not None and not 0 <= version <= tables.latest_version(connection):
                 raise NotFoundError(f"There is no version {version}. See `leadline versions`.")
             yield connection

@@ -142,7 +142,7 @@ class Commit:
         if not (differing := stored.keys() ^ wanted.keys()):
             return
         is_news = any(kind not in INTERNAL_KINDS for kind, _ in differing)
-        version = self._own_version() if is_news else self._latest_version()
+        version = self._own_version() if is_news else tables.latest_version(self.connection)
         if is_news and table is not tables.source_values:  # No index holds a value.
             self.changed.add(dataset)
         if gone := [{"gone": row} for key, row in stored.items() if key not in wanted]:
@@ -153,12 +153,9 @@ class Commit:
         if new := [row | {"valid_from": version} for k, row in wanted.items() if k not in stored]:
             self.connection.execute(table.insert(), new)
 
-    def _latest_version(self) -> int:
-        return self.connection.scalar(sa.select(sa.func.max(tables.versions.c.number))) or 0
-
     def _own_version(self) -> int:
         """A new one where another writer has come between, so that history only moves forward."""
-        latest = self._latest_version()
+        latest = tables.latest_version(self.connection)
         if self.version is None or self.version != latest:
             self.version = latest + 1
             row = {"number": self.version, "made_at": now(), "reason": self._reason}

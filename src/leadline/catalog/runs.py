@@ -7,7 +7,7 @@ import msgspec
 import sqlalchemy as sa
 
 from leadline.catalog.database import Database
-from leadline.catalog.tables import runs, versions
+from leadline.catalog.tables import latest_version, runs
 from leadline.model.encoding import decoded
 from leadline.model.errors import NotFoundError
 from leadline.model.runs import Run, RunState
@@ -24,8 +24,7 @@ class RunLog:
     def begin(self, run: Run) -> Run:
         with self._database.writing() as connection:
             number = (connection.scalar(sa.select(sa.func.max(runs.c.number))) or 0) + 1
-            version = connection.scalar(sa.select(sa.func.max(versions.c.number))) or 0
-            run = replace(run, number=number, from_version=version)
+            run = replace(run, number=number, from_version=latest_version(connection))
             connection.execute(runs.insert().values(number=number, cancel=False, **_report(run)))
             connection.execute(runs.delete().where(runs.c.number <= number - _KEPT))
         return run

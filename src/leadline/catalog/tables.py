@@ -103,3 +103,8 @@ def valid_in(table: sa.Table, version: int | None) -> sa.ColumnElement[bool]:
     if version is None:
         return still
     return (table.c.valid_from <= version) & (still | (table.c.valid_to > version))
+
+
+def latest_version(connection: sa.Connection) -> int:
+    """0 for an empty catalog."""
+    return connection.scalar(sa.select(sa.func.max(versions.c.number))) or 0

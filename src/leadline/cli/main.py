@@ -1,6 +1,5 @@
 """The `leadline` command, and the one place where an error becomes a message and a status."""
 
-import os
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -8,7 +7,7 @@ from typing import Annotated
 import typer
 
 from leadline.cli.commands import CatalogOption, ConfigOption
-from leadline.model.errors import LeadlineError, safe_message
+from leadline.model.errors import LeadlineError, is_debugging, safe_message
 
 _COMMAND_MODULES = (
     *("scan", "show", "search", "export", "serve", "checks", "lake"),
@@ -50,7 +49,7 @@ def main() -> None:
     try:
         app()
     except Exception as error:
-        if os.environ.get("LEADLINE_DEBUG"):
+        if is_debugging():
             raise
         from leadline.cli.terminal import printable
 

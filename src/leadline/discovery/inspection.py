@@ -14,14 +14,13 @@ from leadline.discovery.plugin import Parameters, Plugin
 from leadline.engines.base import Rows, Values
 from leadline.model.conversions import Conversion
 from leadline.model.datasets import DatasetKind
-from leadline.model.domains import NotSearched
+from leadline.model.domains import DOMAINS, NotSearched
 from leadline.model.findings import READ, Finding, Note, RowCount, Stage
 from leadline.model.profiles import ValueSummary
 from leadline.model.reports import Report
 from leadline.model.runs import Failure
 
 READER, _ = READ
-DOMAINS = "domains"
 
 Step = tuple[Plugin[Any], Parameters]
 

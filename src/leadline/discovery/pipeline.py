@@ -1,6 +1,5 @@
 """Runs plugins over one dataset, and then across all of them. One that fails stops no other."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ import msgspec
 
 from leadline.discovery.plugin import Parameters, Plugin, Subject
 from leadline.model.encoding import decoded, encoded
-from leadline.model.errors import CatalogError, LeadlineError, safe_message
+from leadline.model.errors import CatalogError, LeadlineError, is_debugging, safe_message
 from leadline.model.findings import Finding, Stage, Status
 from leadline.model.kinds import FINDING_KINDS
 from leadline.model.profiles import ValueSummary
@@ -63,7 +62,7 @@ def caught(record: Callable[[str], object]) -> Iterator[None]:
     except (CancelledScanError, CatalogError):
         raise
     except Exception as error:
-        if os.environ.get("LEADLINE_DEBUG"):
+        if is_debugging():
             import traceback
 
             traceback.print_exc()

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
-from leadline.model.domains import DomainMatch, NotSearched
+from leadline.model.domains import DOMAINS, DomainMatch, NotSearched
 from leadline.model.reports import Report
 
 NOT_SEARCHED = "not searched"
 PARTLY_SEARCHED = "partly searched"
-
-_PLUGIN = "domains"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +35,7 @@ def inventory(reports: Iterable[Report]) -> list[Entry]:
 
 
 def searched_at(report: Report) -> datetime | None:
-    return report.inspected_by.get(_PLUGIN)
+    return report.inspected_by.get(DOMAINS)
 
 
 def findings(report: Report) -> Iterator[Entry]:
@@ -64,7 +62,7 @@ def gaps(report: Report) -> Iterator[Entry]:
     if dataset.error:
         yield gap(not_searched=f"The last scan could not read it. {dataset.error}")
     elif searched is None:
-        yield gap(not_searched=f"The {_PLUGIN} plugin has not finished a search of it.")
+        yield gap(not_searched=f"The {DOMAINS} plugin has not finished a search of it.")
     elif report.sampled_rows is not None:
         reason = f"Only a sample was read: {report.sampled_rows:,} of {report.rows:,} rows."
         for name in dataset.column_names:

@@ -5,6 +5,9 @@ from enum import StrEnum
 
 from leadline.model.findings import Finding
 
+DOMAINS = "domains"
+"""The plugin that searches for personal data. Nothing counts as clean until it has finished."""
+
 
 class Match(StrEnum):
     VALUES = "values"

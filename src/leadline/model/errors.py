@@ -1,5 +1,6 @@
 """Errors that a user can act on. A message gives the cause and the fix, and no data value."""
 
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -65,3 +66,8 @@ def safe_message(error: BaseException) -> str:
     if isinstance(error, MemoryError):
         return "Out of memory. Lower the `memory` setting, or sample the dataset."
     return f"Unexpected {type(error).__name__}. Set LEADLINE_DEBUG=1 to see where it arose."
+
+
+def is_debugging() -> bool:
+    """Whether the user asked for other libraries' own errors, which may quote data."""
+    return bool(os.environ.get("LEADLINE_DEBUG"))

@@ -4,11 +4,9 @@ from pathlib import Path
 
 from leadline.sources.apps.registry import APPS, open_app
 from leadline.sources.base import Address, Source
+from leadline.sources.stores.services import SERVICES
 
-_FILE_SCHEMES = {
-    *("file", "s3", "s3a", "az", "abfs", "abfss", "adl", "gs", "gcs", "hdfs", "webhdfs"),
-    *("swebhdfs", "sftp", "ssh", "smb", "onedrive", "sharepoint"),
-}
+_FILE_SCHEMES = {"file", "adl", *SERVICES}
 
 
 def open_source(address: Address) -> Source:

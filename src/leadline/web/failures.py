@@ -1,7 +1,6 @@
 """The one place where an error becomes a status, and a page or JSON."""
 
 import logging
-import os
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -10,7 +9,13 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from leadline.model.access import ForbiddenError, SignInError, TooManyAttemptsError
-from leadline.model.errors import CatalogError, LeadlineError, NotFoundError, safe_message
+from leadline.model.errors import (
+    CatalogError,
+    LeadlineError,
+    NotFoundError,
+    is_debugging,
+    safe_message,
+)
 from leadline.web.rendering import render, url, wants_json
 
 _STATUSES = {
@@ -50,7 +55,7 @@ class _Unexpected:
         except Exception as error:
             if scope["type"] != "http":
                 raise
-            traced = bool(os.environ.get("LEADLINE_DEBUG"))
+            traced = is_debugging()
             _log.error("%r: %s", scope["path"], safe_message(error), exc_info=traced)
             await _respond(Request(scope), error)(scope, receive, send)
 

@@ -10,13 +10,13 @@ from dataclasses import replace
 
 from leadline.catalog.changes import Commit
 from leadline.catalog.reading import datasets_pointing_at, read_reports
-from leadline.model.domains import DomainMatch
+from leadline.model.domains import DOMAINS, DomainMatch
 from leadline.model.findings import READ, Author, Finding, Stage
 from leadline.model.keys import Relationship, Similarity
 from leadline.model.profiles import Profile
 from leadline.model.reports import Report
 
-_SPREAD: Author = ("domains", Stage.CONNECT)
+_SPREAD: Author = (DOMAINS, Stage.CONNECT)
 _KINDS = (DomainMatch, Relationship, Similarity, Profile)
 
 ColumnId = tuple[str, str]

@@ -14,13 +14,13 @@ from leadline.discovery.domains.verdicts import Verdict
 from leadline.discovery.plugin import Plugin, Subject, Toolkit
 from leadline.engines.base import Rows, Values
 from leadline.model.datasets import DatasetKind
-from leadline.model.domains import DomainMatch
+from leadline.model.domains import DOMAINS, DomainMatch
 from leadline.model.findings import Finding, Stage
 from leadline.model.reports import Report
 
 
 class DomainsPlugin(Plugin[DomainsParameters]):
-    name = "domains"
+    name = DOMAINS
     label = "personal columns and documents"
     parameters = DomainsParameters
     reads_documents = True

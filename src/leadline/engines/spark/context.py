@@ -11,7 +11,7 @@ from typing import Any
 
 from pyspark.sql import SparkSession
 
-from leadline.model.errors import SettingsError
+from leadline.model.errors import SettingsError, is_debugging
 from leadline.secrets.references import is_reference, resolve
 
 _THIS_MACHINE = "local[*,2]"
@@ -106,7 +106,7 @@ def _start(settings: Mapping[str, str]) -> SparkSession:
         raise SettingsError(
             f"Spark did not start on {settings['spark.master']}: check the engine's `url` and that "
             "Java 17 or later is installed, or set LEADLINE_DEBUG=1 to see Spark's log."
-        ) from (error if os.environ.get("LEADLINE_DEBUG") else None)
+        ) from (error if is_debugging() else None)
     with suppress(ValueError):  # Only the main thread has a handler, which Spark has replaced.
         signal.signal(signal.SIGINT, on_interrupt)
     context.pythonExec = settings.get("spark.pyspark.python", context.pythonExec)
@@ -121,6 +121,6 @@ def _launch_java(settings: Mapping[str, str]) -> Any:
     public = [(name, value) for name, value in settings.items() if not _is_secret(value)]
     if is_on_this_machine(settings["spark.master"]):
         os.environ.setdefault("SPARK_LOCAL_IP", _LOOPBACK)
-    log = sys.__stderr__ if os.environ.get("LEADLINE_DEBUG") else subprocess.DEVNULL
+    log = sys.__stderr__ if is_debugging() else subprocess.DEVNULL
     output = {"stdout": log, "stderr": log}
     return launch_gateway(SparkConf().setAll(public), output)  # type: ignore[no-untyped-call]

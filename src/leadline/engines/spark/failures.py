@@ -1,6 +1,5 @@
 """Brings an executor's error to the driver. Spark logs errors, so they must hold no data value."""
 
-import os
 import re
 import secrets
 import traceback
@@ -9,7 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from leadline.engines.spark.parcels import pack, unpack
-from leadline.model.errors import DatasetError, LeadlineError, SettingsError, safe_message
+from leadline.model.errors import (
+    DatasetError,
+    LeadlineError,
+    SettingsError,
+    is_debugging,
+    safe_message,
+)
 
 SEAL = secrets.token_hex(8)
 """The driver's marks the errors that it may unpickle, which a file's name could else imitate."""
@@ -47,7 +52,7 @@ def explained() -> Iterator[None]:
     except LeadlineError:
         raise
     except Exception as error:
-        raise _from_spark(error) from (error if os.environ.get("LEADLINE_DEBUG") else None)
+        raise _from_spark(error) from (error if is_debugging() else None)
 
 
 def _from_spark(error: Exception) -> LeadlineError:

@@ -1,6 +1,5 @@
 """A bounded pool of connections, whose statements end on time, on Ctrl-C and when abandoned."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -9,7 +8,13 @@ from typing import Any, TypeVar
 from sqlalchemy import PoolProxiedConnection, QueuePool
 from sqlalchemy.exc import NoSuchModuleError
 
-from leadline.model.errors import DatasetError, LeadlineError, MissingExtraError, SourceError
+from leadline.model.errors import (
+    DatasetError,
+    LeadlineError,
+    MissingExtraError,
+    SourceError,
+    is_debugging,
+)
 from leadline.sources.databases import failures
 from leadline.sources.databases.dialect import Dialect
 from leadline.sources.databases.statements import Statement, Work
@@ -123,7 +128,7 @@ class Connections:
             raise
         except Exception as error:
             cause = self._dialect.cause(getattr(error, "orig", None) or error)
-            raise DatasetError(cause) from error if os.environ.get("LEADLINE_DEBUG") else None
+            raise DatasetError(cause) from error if is_debugging() else None
 
     def _connect(self) -> Any:
         dialect = self._dialect

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 MAX_DIGITS = 38
+FAR_DATES = "dates before the year 1 or after 9999"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Reads a document, and every file inside it, as rows of place, text and problem."""
 
-import os
 import traceback
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -8,7 +7,7 @@ from itertools import filterfalse
 
 import pyarrow as pa
 
-from leadline.model.errors import DatasetError, LeadlineError
+from leadline.model.errors import DatasetError, LeadlineError, is_debugging
 from leadline.sources.base import DOCUMENT_SCHEMA
 from leadline.sources.documents import limits
 from leadline.sources.documents.formats import EXTENSIONS, extension, reader_for
@@ -122,7 +121,7 @@ def _guarded(place: str, rows: Iterator[Row]) -> Iterator[Row]:
     except LeadlineError as error:
         yield Unread(place, str(error))
     except Exception:  # Parsers of foreign bytes fail in every way, and quote what they read.
-        if os.environ.get("LEADLINE_DEBUG"):
+        if is_debugging():
             traceback.print_exc()
         yield Unread(place, DAMAGED)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from leadline.model.domains import DomainMatch, NotSearched
+from leadline.model.domains import DOMAINS, DomainMatch, NotSearched
 from leadline.model.loads import Lineage
 from leadline.model.reports import Report
 
@@ -38,4 +38,4 @@ class LakeCopy:
             return False
         unsearched = origin.about(NotSearched) or origin.about(NotSearched, theirs)
         is_sensitive = origin.is_sensitive(theirs) or self.report.is_sensitive(column)
-        return "domains" in origin.inspected_by and not (unsearched or is_sensitive)
+        return DOMAINS in origin.inspected_by and not (unsearched or is_sensitive)

@@ -8,7 +8,7 @@ from leadline.sources.databases.dialects.hive import Hive
 from leadline.sources.databases.sink import Sink
 
 _BATCH_ROWS = 100_000
-_FAR = "year({0}) not between 1 and 9999", "dates before the year 1 or after 9999"
+_FAR = "year({0}) not between 1 and 9999", r.FAR_DATES
 
 
 class Databricks(Hive):

@@ -37,7 +37,7 @@ _AS_TEXT = r.TEXT.through("{0}::varchar")
 
 def _calendar(reading: Reading) -> Readings:
     misfit = "(year({0}) not between 1 and 9999)"
-    return reading.unless(misfit, "dates before the year 1 or after 9999"), _AS_TEXT
+    return reading.unless(misfit, r.FAR_DATES), _AS_TEXT
 
 
 class DuckDB(Embedded):

@@ -28,7 +28,7 @@ _CAUSES = {
 def _calendar(reading: Reading, misfit: str = "false") -> Readings:
     """As text, for the driver would cut nanoseconds."""
     misfit = f"(year({{0}}) not between 1 and 9999 or {misfit})"
-    reason = "nanoseconds, or dates before the year 1 or after 9999"
+    reason = f"nanoseconds, or {r.FAR_DATES}"
     return reading.through(_AS_TEXT.select).unless(misfit, reason), _AS_TEXT
 
 

@@ -41,7 +41,7 @@ _AS_TEXT = r.TEXT.through("{0}::text")
 def _calendar(reading: Reading) -> Readings:
     misfit = "(({0} < '0001-01-01' or {0} >= '10000-01-01') and isfinite({0}))"
     exact = replace(reading, decode=copy.with_infinities)
-    return exact.unless(misfit, "dates before the year 1 or after 9999"), r.TEXT
+    return exact.unless(misfit, r.FAR_DATES), r.TEXT
 
 
 def _list(element: pa.DataType) -> Readings:

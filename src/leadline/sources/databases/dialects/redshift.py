@@ -10,7 +10,7 @@ from leadline.sources.databases.sink import Sink
 _FETCH_ROWS = 1000
 """The most that a cluster of one node allows."""
 _AS_TEXT = r.TEXT.through("cast({0} as varchar(max))")
-_FAR = "({0} < '0001-01-01' or {0} >= '10000-01-01')", "dates before the year 1 or after 9999"
+_FAR = "({0} < '0001-01-01' or {0} >= '10000-01-01')", r.FAR_DATES
 
 
 class Redshift(Dialect):

@@ -106,9 +106,14 @@ def _without_moments(array: pa.Array) -> pa.Array:
     return temporal_text(plain(array)) if is_moment else array
 
 
+def json_text(value: Any) -> str:
+    """How every source spells a nested value that has no type of its own. Text stays as it is."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
 def _as_text(value: Any) -> str | None:
     if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
+        return json_text(value)
     return None if value is None else str(value)
 
 

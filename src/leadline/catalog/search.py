@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-import msgspec
 import sqlalchemy as sa
 
 from leadline.catalog import digest
@@ -16,6 +15,7 @@ from leadline.catalog.reading import read_reports
 from leadline.catalog.tables import metadata
 from leadline.model.curation import Description, Term
 from leadline.model.domains import DomainMatch
+from leadline.model.encoding import decoded, encoded
 from leadline.model.names import words
 from leadline.model.reports import Report
 from leadline.model.search import Hit, SearchFilter
@@ -106,14 +106,14 @@ def search(
     if not wanted:
         query = query.where(entries.c.entry.in_(few)) if len(few) < _COMMON else query
         bodies = connection.scalars(query.order_by(entries.c.entry).limit(limit).offset(offset))
-        return [_read(body).hit for body in bodies]
+        return [decoded(body, _Entry).hit for body in bodies]
     query = query.join_from(index, entries, index.c.entry == entries.c.entry)
     query = query.where(index.c.entry.in_(few)) if len(few) < _COMMON else query
     found: dict[str, None] = {}
     for match in _matches(wanted, {word: len(some) for word, some in holders.items()}, only):
         if len(found) < offset + limit:
             _collect(connection, query.where(match), found, offset + limit)
-    return [_read(body).hit for body in list(found)[offset:]]
+    return [decoded(body, _Entry).hit for body in list(found)[offset:]]
 
 
 def reindex(connection: sa.Connection, datasets: Collection[str]) -> None:
@@ -130,7 +130,7 @@ def _refresh(connection: sa.Connection, ids: list[str], reports: list[Report]) -
     rows = connection.execute(entries.select().where(entries.c.dataset.in_(ids)))
     stored = {row.body: row.entry for row in rows}
     wanted = {
-        msgspec.json.encode(entry).decode(): (report.dataset.source, entry)
+        encoded(entry): (report.dataset.source, entry)
         for report in reports
         for entry in _entries(report)
     }
@@ -238,7 +238,3 @@ def _starts(column: sa.ColumnElement[str], word: str, mark: str = "") -> Conditi
     if word.startswith(_DOMAIN_MARK):
         return column == mark + word
     return (column >= mark + word) & (column < f"{mark}{word}\U0010ffff")
-
-
-def _read(body: str) -> _Entry:
-    return msgspec.json.decode(body, type=_Entry)

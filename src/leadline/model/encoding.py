@@ -1,6 +1,7 @@
-"""Datasets and findings as JSON, which is how they are stored."""
+"""Records as they are stored: as JSON, or as a digest that only tells whether they changed."""
 
 from functools import cache
+from hashlib import sha256
 from typing import Any, TypeVar
 
 import msgspec
@@ -16,6 +17,11 @@ def encoded(record: object) -> str:
 def decoded(text: str, kind: type[T]) -> T:
     record: T = _decoder(kind).decode(text)  # type: ignore[arg-type]
     return record
+
+
+def digest(*parts: object) -> str:
+    """Of values that Python spells alike in every process, which sets and objects are not."""
+    return sha256(ascii(parts).encode()).hexdigest()[:32]
 
 
 @cache

@@ -6,7 +6,6 @@ A baseline is taken before the rows are read, so that a change meanwhile shows n
 """
 
 from dataclasses import dataclass, replace
-from hashlib import sha256
 
 from sqlglot import exp
 
@@ -20,6 +19,7 @@ from leadline.lake.planning.plan import Trust
 from leadline.lake.reading import sql
 from leadline.lake.rows.workshop import shaped
 from leadline.lake.tables.state import Baseline, TableState
+from leadline.model.encoding import digest
 from leadline.model.errors import DatasetError
 from leadline.model.loads import Mode
 from leadline.sources.base import Transactions
@@ -89,7 +89,7 @@ def confirmed(job: Job, taken: Baseline | None, rows: int, at_once: bool) -> Bas
 def _by_transactions(job: Job, stored: Baseline, now: Transactions) -> Check:
     earlier = stored.checksums
     sums = checksums.take(job, now.row_hash, earlier) if job.plan.mirrors else None
-    baseline = Baseline(_subject(now.epoch), sums, now.horizon)
+    baseline = Baseline(digest(now.epoch), sums, now.horizon)
     horizon = stored.horizon if stored.subject == baseline.subject else None
     if horizon is None or horizon > now.horizon:
         return Check(baseline)
@@ -105,7 +105,7 @@ def _by_digests(job: Job, stored: Baseline, row_hash: str) -> Check:
     digests, earlier = Digests(job, row_hash), stored.checksums
     layout = (str(digests.shape.columns), sorted(digests.shape.to_hash))
     baseline = Baseline(
-        _subject(row_hash, job.extract.query, *layout), checksums.take(job, row_hash, earlier)
+        digest(row_hash, job.extract.query, *layout), checksums.take(job, row_hash, earlier)
     )
     held = stored.digests if stored.subject == baseline.subject else None
     if held is None:
@@ -123,7 +123,7 @@ def _by_fingerprint(job: Job, last: TableState | None) -> Check:
     is_apt = not (extract.snapshot or extract.query)
     if not is_apt or not (fingerprint := extract.source.fingerprint(extract.dataset)):
         return Check()
-    baseline = Baseline(_subject(fingerprint, job.plan.source_types))
+    baseline = Baseline(digest(fingerprint, job.plan.source_types))
     if not last or last.baseline != baseline:
         return Check(baseline)
     is_same_merge = last.mode is Mode.INCREMENTAL and last.key == job.plan.key
@@ -154,7 +154,3 @@ def _row_hash(job: Job, *names: str) -> str | None:
     extract = job.extract
     columns = [extract.dataset.column(extract.origins[name]) for name in names or job.plan.columns]
     return extract.database.row_hash(columns) if extract.is_sql else None
-
-
-def _subject(*parts: object) -> str:
-    return sha256(repr(parts).encode()).hexdigest()[:32]

@@ -5,7 +5,6 @@ rows that they were taken from instead, and the next load compares new ones with
 """
 
 from collections.abc import Sequence
-from hashlib import sha256
 from typing import Any
 
 import pyarrow as pa
@@ -15,6 +14,7 @@ from sqlglot import exp
 from leadline.lake.loading.job import Job
 from leadline.lake.reading import sql
 from leadline.lake.tables.state import Checksums
+from leadline.model.encoding import digest
 
 Span = tuple[int, int]
 """The first and last value of the key's first column."""
@@ -31,7 +31,7 @@ _MODULUS = 2**32 - 5
 def take(job: Job, row_hash: str, stored: Checksums | None) -> Checksums | None:
     """In the ranges of the stored ones, if those still serve. None if the key fits no ranges."""
     asked = (row_hash, job.extract.query, job.plan.key, job.plan.source_types, _has_ranges(job))
-    subject = sha256(repr(asked).encode()).hexdigest()[:16]
+    subject = digest(*asked)
     width = stored.width if stored and stored.subject == subject else _width(job)
     found = [row for row in _query(job, row_hash, width) if row[1]]
     if len(found) > _MOST_RANGES or any(start is None for start, *_ in found):

@@ -1,6 +1,5 @@
 """Cassandra's types in Arrow."""
 
-import json
 import re
 from decimal import Decimal
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 from cassandra import cqltypes, protocol, type_codes, util
 
+from leadline.arrays.types import json_text
 from leadline.sources.apps import spelling
 from leadline.sources.apps.tables import Reading, as_text
 
@@ -44,8 +44,7 @@ def reading_of(native_type: str) -> Reading:
 
 
 def _text(value: Any) -> str:
-    plain = _plain(value)
-    return plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False)
+    return json_text(_plain(value))
 
 
 def _plain(value: Any) -> Any:

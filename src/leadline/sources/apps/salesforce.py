@@ -1,6 +1,5 @@
 """A Salesforce org: its objects are tables, and its lookups are declared relationships."""
 
-import json
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -11,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 import requests
 
+from leadline.arrays.types import json_text
 from leadline.model.datasets import Column, Dataset, DatasetKind, ForeignKey
 from leadline.model.errors import DatasetError, SettingsError
 from leadline.sources.apps import spelling
@@ -46,7 +46,7 @@ def _number(value: int | str) -> str:
     return text.rstrip("0").rstrip(".") if "." in text and "E" not in text else text
 
 
-_TEXT = as_text(lambda v: v if isinstance(v, str) else json.dumps(v, ensure_ascii=False))
+_TEXT = as_text(json_text)
 _READINGS = {
     "boolean": Reading(pa.bool_()),
     "date": Reading(pa.date32(), date.fromisoformat),

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cached_property
-from hashlib import sha256
 from math import ceil
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +13,7 @@ from sqlalchemy import Engine, NullPool, create_engine
 from sqlalchemy.engine import URL
 
 from leadline.model.datasets import Column, Dataset
+from leadline.model.encoding import digest
 from leadline.model.quoting import literal, quoted
 from leadline.secrets.references import resolve, resolved
 from leadline.sources.base import Address, CrawlScope, Transactions
@@ -222,7 +222,7 @@ class Dialect:
     def fingerprint(self, connections: Connections, dataset: Dataset) -> str | None:
         """Of a table. A view's rows may change with the clock."""
         rows = connections.fetch(self.about(self.state, dataset)) if self.state else []
-        return sha256(repr(rows).encode()).hexdigest() if rows else None
+        return digest(rows) if rows else None
 
     def transactions(
         self, connections: Connections, dataset: Dataset, snapshot: str | None

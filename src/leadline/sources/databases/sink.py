@@ -1,6 +1,5 @@
 """Takes what a driver gives, as rows or as Arrow, and passes on batches of the promised types."""
 
-import json
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from leadline.arrays.types import json_text
 from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
 from leadline.sources.databases.readings import Reading, Readings, parsed
@@ -57,7 +57,7 @@ class Sink:
         if isinstance(value, bytes | bytearray | memoryview):
             return rf"\x{value.hex()}"
         if isinstance(value, list | dict):
-            return json.dumps(value, ensure_ascii=False, default=str)
+            return json_text(value)
         text = format(value, "f") if isinstance(value, Decimal) else str(value)
         escaped = text.encode(errors="surrogateescape").decode(errors="backslashreplace")
         if escaped != text:

@@ -1,6 +1,5 @@
 """A file or a folder of files, in any store."""
 
-import hashlib
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from leadline.model.datasets import Dataset, DatasetKind
+from leadline.model.encoding import digest
 from leadline.model.errors import DatasetError, NotFoundError
 from leadline.model.reading import ReadLog, ReadRequest
 from leadline.sources.base import Address, CrawlScope, Source, Split
@@ -105,7 +105,7 @@ class FileSource(Source):
         group = self._group(dataset)
         versions = [file.version for file in group.files] + [m.table.version for m in group.members]
         state = ([file.path for file in group.files], versions, group.unread, group.options)
-        return hashlib.sha256(ascii(state).encode()).hexdigest() if all(versions) else None
+        return digest(*state) if all(versions) else None
 
     def rereads_columns(self, dataset: Dataset) -> bool:
         group, rows = self._group(dataset), self.count_rows(dataset) or 0

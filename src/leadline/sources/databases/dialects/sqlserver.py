@@ -1,11 +1,11 @@
 """SQL Server, Azure SQL and Synapse."""
 
 import re
-from hashlib import sha256
 from math import ceil
 from typing import Any
 
 from leadline.model.datasets import Dataset
+from leadline.model.encoding import digest
 from leadline.sources.base import Address
 from leadline.sources.databases import failures
 from leadline.sources.databases import readings as r
@@ -95,4 +95,4 @@ class SqlServer(TransactSql):
             return super().fingerprint(connections, dataset)
         rows = _VERSIONS.format(column=self.quote(versions[0]), table=self.table(dataset))
         layout = self.about(f"select object_id, modify_date {_THIS_TABLE}", dataset)
-        return sha256(repr([*map(connections.fetch, (rows, layout))]).encode()).hexdigest()
+        return digest(connections.fetch(rows), connections.fetch(layout))

@@ -1,6 +1,5 @@
 """Avro container files."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -9,6 +8,7 @@ from typing import Any
 import fastavro
 import pyarrow as pa
 
+from leadline.arrays.types import json_text
 from leadline.model.reading import ReadLog
 from leadline.sources.files.file import File
 from leadline.sources.files.formats.nesting import Flattening
@@ -50,10 +50,7 @@ class _Type:
         return given if given is None or not self.adapt else self.adapt(given)
 
 
-_AS_TEXT = _Type(
-    pa.string(),
-    lambda v: v if isinstance(v, str) else json.dumps(v, default=str, ensure_ascii=False),
-)
+_AS_TEXT = _Type(pa.string(), json_text)
 """Of unions of several types, and of records that contain themselves."""
 
 

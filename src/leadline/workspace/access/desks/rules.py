@@ -1,7 +1,5 @@
 """The baseline and the rules, which an administrator edits setting by setting."""
 
-import hashlib
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +8,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from leadline.model.access import ForbiddenError, Privilege
+from leadline.model.encoding import digest
 from leadline.model.errors import NotFoundError, SettingsError
 from leadline.settings.file import read_document
 from leadline.workspace.access.desks.editable import Setting, editable_settings
@@ -94,7 +93,7 @@ class RuleDesk:
         flat = to_jsonable_python(dict(_flattened(written)))
         shown = {name: value for name, value in flat.items() if name in self._editable}
         locked = tuple(name for name in flat if name not in shown)
-        stamp = hashlib.sha256(json.dumps([shown, locked]).encode()).hexdigest()[:16]
+        stamp = digest(shown, locked)
         return Layer(number, shown, locked, stamp)
 
     def _unchanged(self, number: int, stamp: str, document: Mapping[str, Any]) -> Layer:

@@ -19,6 +19,7 @@ from leadline.model.findings import READ, Finding, Note, RowCount, Stage
 from leadline.model.profiles import ValueSummary
 from leadline.model.reports import Report
 from leadline.model.runs import Failure
+from leadline.model.wording import some
 
 READER, _ = READ
 
@@ -159,6 +160,5 @@ def _narrowed(report: Report, columns: dict[str, Any]) -> Report:
 def _summary(problems: dict[str | None, str]) -> str:
     if None in problems:
         return problems[None]
-    first, *others = sorted(map(str, problems))
-    more = f" and {len(others):,} more" if others else ""
-    return f"Column {first}{more}: {problems[first]}"
+    columns = sorted(map(str, problems))
+    return f"Column {some(columns, 1)}: {problems[columns[0]]}"

@@ -46,7 +46,7 @@ def sensitive_columns(reports: Iterable[Report], named: Iterable[Place]) -> dict
     joined: dict[Place, list[Place]] = defaultdict(list)
     waiting = list(named)
     for report in reports:
-        waiting += ((report.id, c) for c in report.dataset.column_names if report.is_sensitive(c))
+        waiting += ((report.id, c) for c in report.sensitive_columns)
         for link in report.all(Relationship):
             for ours, theirs in zip(link.columns, link.parent_columns, strict=True):
                 joined[report.id, ours].append((link.parent, theirs))

@@ -1,6 +1,6 @@
 """What a requested check found: figures, which are stored, and violations, which never are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from leadline.model.findings import Finding
@@ -71,6 +71,14 @@ class Measurement:
     violations: tuple[Violation, ...] = ()
     sensitive: tuple[str, ...] = ()
     """The columns whose values the violations mask, or show only because the user asked."""
+
+    def masked(self) -> "Measurement":
+        def masked(violation: Violation) -> Violation:
+            named = zip(self.figures.columns, violation.values, strict=True)
+            values = (MASK if column in self.sensitive else value for column, value in named)
+            return Violation(tuple(values), violation.rows)
+
+        return replace(self, violations=tuple(map(masked, self.violations)))
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,10 @@ class Report:
         """Findings about one column or, with none, about the dataset as a whole."""
         return [f for f in self.all(kind, column) if column is not None or not f.columns]
 
+    def rejected(self, kind: type[F]) -> list[F]:
+        """Those that a person ruled out."""
+        return [f for f in self.findings if f.status is Status.REJECTED and isinstance(f, kind)]
+
     def with_findings(self, findings: Iterable[Finding]) -> "Report":
         return Report(self.dataset, (*self.findings, *findings))
 

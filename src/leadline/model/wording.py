@@ -1,5 +1,6 @@
 """Figures in words, the same in the terminal, in exports and on pages."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 
@@ -9,6 +10,12 @@ def number(count: int | None) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some(names: Sequence[str], most: int) -> str:
+    """The first few, and how many more there are."""
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def percent(share: float | None) -> str:

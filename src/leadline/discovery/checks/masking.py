@@ -6,8 +6,7 @@ from dataclasses import replace
 from leadline.arrays.text import json_values
 from leadline.discovery.gate import Gate
 from leadline.discovery.plugin import Toolkit
-from leadline.model.checks import MASK, Measurement
-from leadline.model.measures import Violation
+from leadline.model.checks import Measurement
 from leadline.model.profiles import Scalar
 from leadline.model.reports import Report
 
@@ -26,11 +25,8 @@ class Masker:
         by_column = zip(*(violation.values for violation in found.violations), strict=True)
         hidden = [self._hides(found, place, values) for place, values in enumerate(by_column)]
         names = zip(found.figures.columns, hidden, strict=True)
-        return replace(
-            found,
-            violations=tuple(v if show else _masked(v, hidden) for v in found.violations),
-            sensitive=tuple(name for name, hide in names if hide),
-        )
+        marked = replace(found, sensitive=tuple(name for name, hide in names if hide))
+        return marked if show else marked.masked()
 
     def _hides(self, found: Measurement, place: int, values: Sequence[Scalar | None]) -> bool:
         """What a sensitive column lacks is one of its kind, so either side of a pair counts."""
@@ -46,8 +42,3 @@ class Masker:
         # Violations are often misspelt, so the column's ordinary values tell more than they do.
         first = self._toolkit.all_rows(report, [column]).head([column], _SCREENED_ROWS)
         return self._gate.looks_sensitive(report, column, json_values(first[0].combine_chunks()))
-
-
-def _masked(violation: Violation, hidden: Sequence[bool]) -> Violation:
-    values = (MASK if hide else value for value, hide in zip(violation.values, hidden, strict=True))
-    return Violation(tuple(values), violation.rows)

@@ -11,7 +11,6 @@ from leadline.discovery.domains.parameters import DomainsParameters
 from leadline.discovery.domains.verdicts import Verdict
 from leadline.model.datasets import ColumnType
 from leadline.model.domains import DomainMatch
-from leadline.model.findings import Status
 from leadline.model.profiles import Scalar
 from leadline.model.reports import Report
 
@@ -25,7 +24,8 @@ class Screen:
         self._haystack = Haystack(library, self._sensitive)
 
     def objects(self, report: Report, column: str, values: Sequence[Scalar]) -> bool:
-        rejected, specimen = _rejected(report, column), _specimen(report, column, values)
+        rejected = {d.name for d in report.rejected(DomainMatch) if d.columns == (column,)}
+        specimen = _specimen(report, column, values)
         if self._holds_one(specimen, self._sensitive - rejected):
             return True
         specimen = replace(specimen, name=self._library.names.clearest(column, report.dataset))
@@ -48,11 +48,6 @@ def _counts(verdict: Verdict) -> bool:
     """A user's harmless domain does not outweigh a sensitive one: a column may have both."""
     entry = verdict.entry
     return not verdict.needs_table and (entry.domain.is_sensitive or not entry.is_own)
-
-
-def _rejected(report: Report, column: str) -> set[str]:
-    decided = (f for f in report.findings if f.status is Status.REJECTED and f.columns == (column,))
-    return {found.name for found in decided if isinstance(found, DomainMatch)}
 
 
 def _specimen(report: Report, column: str, values: Sequence[Scalar]) -> Specimen:

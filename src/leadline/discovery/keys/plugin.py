@@ -41,12 +41,8 @@ class KeysPlugin(Plugin[KeyParameters]):
         return len(report.all(UniqueKey))
 
 
-def rejected_keys(report: Report, *kinds: type[Key]) -> set[frozenset[str]]:
-    return {
-        frozenset(finding.columns)
-        for finding in report.findings
-        if isinstance(finding, kinds) and finding.status is Status.REJECTED
-    }
+def rejected_keys(report: Report, kind: type[Key]) -> set[frozenset[str]]:
+    return {frozenset(key.columns) for key in report.rejected(kind)}
 
 
 def _known_keys(report: Report) -> list[Key]:

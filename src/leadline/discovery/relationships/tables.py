@@ -9,7 +9,6 @@ from leadline.discovery.relationships.numbering import Numbering
 from leadline.discovery.sketches import names
 from leadline.discovery.sketches.facts import Facts, Kind
 from leadline.discovery.sketches.values import ValueSketch
-from leadline.model.findings import Status
 from leadline.model.keys import Relationship, UniqueKey
 from leadline.model.reports import Report
 
@@ -108,8 +107,7 @@ class Table:
     @cached_property
     def rejected(self) -> frozenset[tuple[str, ...]]:
         """The identities of the references that a person has ruled out."""
-        links = (found for found in self.report.findings if isinstance(found, Relationship))
-        return frozenset(link.identity for link in links if link.status is Status.REJECTED)
+        return frozenset(link.identity for link in self.report.rejected(Relationship))
 
     def by_role(self, key: "Key") -> Iterator["Key"]:
         """Its columns that are named as the key's are, after the same first words."""

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from leadline.model import datasets
 from leadline.model.datasets import Dataset, DatasetKind
+from leadline.model.wording import some
 from leadline.sources.base import DOCUMENT_SCHEMA
 from leadline.sources.files.file import File
 from leadline.sources.files.members import Member, united_fields
@@ -19,7 +20,7 @@ from leadline.sources.files.table import Field, Text
 RULE = "rule"
 """The key of a dataset's layout that holds the settings it was read with."""
 _KEPT_BYTES = 256 << 20
-_NAMES_SHOWN = 5
+_SHOWN = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,13 +113,8 @@ class Group:
         common = {key for key, count in holders.items() if count == len(tables)}
         orders = {tuple(k for f in s if (k := f.name.casefold()) in common) for s in shapes}
         notes = {
-            f"Schema drift: only some of the {len(tables):,} files have {_some(partial)}.": partial,
-            f"Schema drift: the files differ in the type of {_some(retyped)}.": retyped,
+            f"Schema drift: only some of the {len(tables):,} files have {some(partial, _SHOWN)}.": partial,
+            f"Schema drift: the files differ in the type of {some(retyped, _SHOWN)}.": retyped,
             "Schema drift: the files order their columns differently.": len(orders) > 1,
         }
         return [note for note, holds in notes.items() if holds]
-
-
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")

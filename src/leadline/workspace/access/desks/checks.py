@@ -4,9 +4,8 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from leadline.discovery.checks.requests import InclusionRequest
-from leadline.model.checks import MASK, CheckRun, Measurement
+from leadline.model.checks import CheckRun, Measurement
 from leadline.model.errors import SettingsError
-from leadline.model.measures import Violation
 from leadline.workspace.access.guard import Guard
 from leadline.workspace.access.partitions import masking_errors
 
@@ -30,7 +29,7 @@ class CheckDesk:
         ours, theirs = map(guard.sensitive_columns, sides)
         found = [_marked(each, ours, theirs) for each in run.measurements]
         if not show_sensitive:
-            return replace(run, measurements=tuple(map(_masked, found)))
+            return replace(run, measurements=tuple(each.masked() for each in found))
         shown = (column for each in found for column in each.sensitive)
         guard.log("inclusion check", request.subset, dict.fromkeys(shown))
         return replace(run, measurements=tuple(found))
@@ -41,12 +40,3 @@ def _marked(found: Measurement, ours: Collection[str], theirs: Collection[str]) 
     pairs = zip(found.figures.columns, found.figures.other_columns, strict=True)
     sensitive = (a for a, b in pairs if a in found.sensitive or a in ours or b in theirs)
     return replace(found, sensitive=tuple(sensitive)) if found.violations else found
-
-
-def _masked(found: Measurement) -> Measurement:
-    def masked(violation: Violation) -> Violation:
-        named = zip(found.figures.columns, violation.values, strict=True)
-        values = (MASK if column in found.sensitive else value for column, value in named)
-        return Violation(tuple(values), violation.rows)
-
-    return replace(found, violations=tuple(map(masked, found.violations)))

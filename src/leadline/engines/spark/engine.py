@@ -61,6 +61,8 @@ class SparkEngine(Engine):
 
     def cancel(self) -> None:
         self._cluster.cancel()
+        self._machines.driver.cancel()
+        self._local.cancel()
 
     def close(self) -> None:
         try:

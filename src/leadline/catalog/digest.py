@@ -7,8 +7,9 @@ import sqlalchemy as sa
 
 from leadline.catalog.codec import Row
 from leadline.catalog.tables import metadata
-from leadline.model.browsing import Claim, source_of
+from leadline.model.browsing import Claim
 from leadline.model.curation import Term
+from leadline.model.datasets import source_of
 from leadline.model.domains import DomainMatch, NotSearched
 from leadline.model.encoding import encoded
 from leadline.model.findings import Finding, RowCount, Stage, Status

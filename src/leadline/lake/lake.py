@@ -8,10 +8,9 @@ from leadline.lake.tables.folders import Folder, open_folder
 from leadline.lake.tables.hive_layout import RECORD, HiveTable, finish_switch, switching
 from leadline.lake.tables.state import OWN_FOLDER
 from leadline.lake.tables.table import Table
-from leadline.model.datasets import Dataset
+from leadline.model.datasets import Dataset, find_dataset
 from leadline.model.errors import NotFoundError
 from leadline.model.loads import LakeError, TableFormat
-from leadline.model.naming import find_dataset
 
 _UNSAFE = re.compile(r"[/\\%#?=\x00-\x1f]|^\.|^_(?=(leadline|delta_log)$)")
 

@@ -15,7 +15,7 @@ from pyarrow.fs import LocalFileSystem
 from leadline.arrays.text import json_values
 from leadline.lake.history import OWN_FIELDS
 from leadline.lake.lake import Lake, table_name
-from leadline.lake.naming import relations, view_statements
+from leadline.lake.relations import relations, view_statements
 from leadline.lake.rows.shape import free_name
 from leadline.lake.tables.folders import DiskFolder
 from leadline.lake.tables.state import Content, DataFile

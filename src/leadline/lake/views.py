@@ -7,7 +7,7 @@ import duckdb
 import pyarrow as pa
 
 from leadline.lake.lake import Lake
-from leadline.lake.naming import relations, view_statements
+from leadline.lake.relations import relations, view_statements
 from leadline.lake.tables.table import Table
 from leadline.model.loads import LakeError, TableFormat
 from leadline.model.quoting import literal, quoted

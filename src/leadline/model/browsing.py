@@ -124,8 +124,3 @@ class ClaimFilter:
     parent: str | None = None
     name: str | None = None
     sensitive: bool | None = None
-
-
-def source_of(dataset: str) -> str:
-    """The name of the source that a dataset's id starts with."""
-    return dataset.partition("/")[0].replace("%2F", "/")

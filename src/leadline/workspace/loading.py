@@ -13,12 +13,11 @@ from leadline.lake.masking import sensitive_columns
 from leadline.lake.options import LoadOptions
 from leadline.lake.planning.placing import Placer
 from leadline.lake.planning.planner import Planner
-from leadline.model.datasets import Dataset, DatasetKind, dataset_id
+from leadline.model.datasets import Dataset, DatasetKind, dataset_id, find_dataset
 from leadline.model.domains import DomainMatch
 from leadline.model.errors import DatasetError, LeadlineError, SourceError
 from leadline.model.keys import Relationship
 from leadline.model.loads import LakeError, LoadResult, Mode, Treatment
-from leadline.model.naming import find_dataset
 from leadline.model.reports import Report
 from leadline.model.runs import Progress
 from leadline.settings.sampling import SampleSize

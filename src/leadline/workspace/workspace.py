@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Self
 from leadline.catalog.catalog import Catalog
 from leadline.catalog.codec import PUBLIC_KINDS
 from leadline.catalog.search import search
+from leadline.model.datasets import find_dataset
 from leadline.model.errors import SettingsError
 from leadline.model.keys import Relationship
-from leadline.model.naming import find_dataset
 from leadline.model.reports import Report
 from leadline.model.runs import Progress, ScanRequest, ScanResult
 from leadline.model.search import Hit, SearchFilter

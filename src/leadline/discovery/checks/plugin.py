@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from leadline.discovery.plugin import Parameters, Plugin, Subject
 from leadline.model.checks import CheckResult
+from leadline.model.datasets import find_dataset
 from leadline.model.errors import NotFoundError
-from leadline.model.naming import find_dataset
 from leadline.model.reports import Report
 
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from leadline.discovery.domains.definitions import Domain
 from leadline.discovery.domains.regex import compiled
 from leadline.discovery.domains.vocabulary import word_lists
-from leadline.discovery.sketches.names import column_names
+from leadline.discovery.naming.names import column_names
 from leadline.model.datasets import Dataset
 from leadline.model.names import words
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from leadline.discovery.sketches import names
+from leadline.discovery.naming import names
+from leadline.discovery.naming.names import Name
 from leadline.discovery.sketches.facts import Facts, Kind
-from leadline.discovery.sketches.names import Name
 from leadline.model.datasets import Dataset
 
 _BY_KIND = {

@@ -6,10 +6,10 @@ from itertools import chain, product
 
 import numpy as np
 
+from leadline.discovery.naming import names
+from leadline.discovery.naming.names import Words
 from leadline.discovery.relationships.tables import Column
-from leadline.discovery.sketches import names
 from leadline.discovery.sketches.facts import Kind
-from leadline.discovery.sketches.names import Words
 
 _PER_VALUE = 10
 _BY_VALUES = 10

@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import log
 
+from leadline.discovery.naming.names import mention
 from leadline.discovery.relationships.links import Link
 from leadline.discovery.relationships.overlap import estimate
 from leadline.discovery.relationships.single import Prove
 from leadline.discovery.relationships.tables import Column
-from leadline.discovery.sketches.names import mention
 
 _MOST_SUBTYPES = 24
 _MOST_PROOFS = 2

@@ -1,8 +1,8 @@
 """Inclusions that mean nothing, however well the values fit."""
 
+from leadline.discovery.naming import names
 from leadline.discovery.relationships.name_signs import has_prefix_of_parent
 from leadline.discovery.relationships.weighing import Option
-from leadline.discovery.sketches import names
 from leadline.discovery.sketches.facts import Kind
 
 _FEW_VALUES = 3

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
+from leadline.discovery.naming import names
 from leadline.discovery.relationships.links import Link
 from leadline.discovery.relationships.single import Options
 from leadline.discovery.relationships.tables import Column, Key, Table, is_adjacent
 from leadline.discovery.relationships.weighing import Option
-from leadline.discovery.sketches import names
 from leadline.discovery.sketches.facts import Kind
 
 _PER_PART = 3

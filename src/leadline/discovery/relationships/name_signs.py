@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+from leadline.discovery.naming import names
+from leadline.discovery.naming.names import Words, likeness, mention
 from leadline.discovery.relationships.overlap import Overlap
 from leadline.discovery.relationships.tables import Column, Table
 from leadline.discovery.relationships.value_signs import Signs
-from leadline.discovery.sketches import names
 from leadline.discovery.sketches.facts import Kind
-from leadline.discovery.sketches.names import Words, likeness, mention
 
 _AGREES = 0.6
 _TIES = (

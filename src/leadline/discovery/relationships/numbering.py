@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from leadline.arrays.text import canonical_text
 from leadline.arrays.types import is_text
-from leadline.discovery.sketches import names
+from leadline.discovery.naming import names
 from leadline.discovery.sketches.facts import Facts, Kind
 from leadline.discovery.sketches.values import SAMPLE_SIZE
 from leadline.engines.base import Values

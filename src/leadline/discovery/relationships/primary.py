@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import takewhile
 
 from leadline.discovery.keys.plugin import rejected_keys
+from leadline.discovery.naming.names import mention
 from leadline.discovery.relationships.links import Link
 from leadline.discovery.relationships.tables import Column, Columns, Table, labels
 from leadline.discovery.sketches.facts import Kind
-from leadline.discovery.sketches.names import mention
 from leadline.model.findings import Status
 from leadline.model.keys import PrimaryKey, UniqueKey
 

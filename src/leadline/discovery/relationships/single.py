@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
+from leadline.discovery.naming.names import Name
 from leadline.discovery.relationships.candidates import Candidates
 from leadline.discovery.relationships.coincidences import is_coincidence
 from leadline.discovery.relationships.links import Link
@@ -12,7 +13,6 @@ from leadline.discovery.relationships.overlap import Overlap, by_range, estimate
 from leadline.discovery.relationships.reasons import reasons
 from leadline.discovery.relationships.tables import Column, Table, differ_by_zeros
 from leadline.discovery.relationships.weighing import Option, Weights, best_of
-from leadline.discovery.sketches.names import Name
 from leadline.model.keys import InclusionProof, Reference
 
 Prove = Callable[[Reference], InclusionProof | None]

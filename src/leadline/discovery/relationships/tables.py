@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from leadline.discovery.keys.ranking import Part, parts_of
+from leadline.discovery.naming import names
 from leadline.discovery.relationships.numbering import Numbering
-from leadline.discovery.sketches import names
 from leadline.discovery.sketches.facts import Facts, Kind
 from leadline.discovery.sketches.values import ValueSketch
 from leadline.model.keys import Relationship, UniqueKey

@@ -8,9 +8,9 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from leadline.arrays.text import canonical_text
+from leadline.discovery.naming.names import Name, mention
 from leadline.discovery.profile.patterns import shapes
 from leadline.discovery.sketches.facts import Facts, Kind, survey_facts
-from leadline.discovery.sketches.names import Name, mention
 from leadline.discovery.sketches.values import Prints, prints_of
 from leadline.engines.base import Values
 from leadline.engines.folds import FAIR_SAMPLE

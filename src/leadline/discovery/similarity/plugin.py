@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
+from leadline.discovery.naming.names import column_names
 from leadline.discovery.plugin import Parameters, Plugin, Subject
 from leadline.discovery.similarity.index import likely_pairs
 from leadline.discovery.similarity.likeness import (
@@ -15,7 +16,6 @@ from leadline.discovery.similarity.likeness import (
     compare,
     survey_traits,
 )
-from leadline.discovery.sketches.names import column_names
 from leadline.discovery.sketches.sealing import seal, stored_sketch, unseal
 from leadline.discovery.sketches.standing import unless_unchanged
 from leadline.engines.base import Rows, Values

@@ -1,1 +1,1 @@
-"""What keys, relationships and similarity know of a column: its name, facts and values."""
+"""What keys, relationships and similarity know of a column: its facts and its values."""

@@ -8,11 +8,11 @@ from functools import partial
 from lxml import etree
 
 from leadline.sources.documents.limits import Budget
-from leadline.sources.documents.markup import Flow, Layout, words
+from leadline.sources.documents.markup import Flow, Layout, tags
 from leadline.sources.documents.pieces import AUTHOR, Inner, Piece, labelled
 from leadline.sources.documents.plain import decode
 
-_BLOCKS = words(
+_BLOCKS = tags(
     """address article aside blockquote body br button caption dd details div dl dt fieldset
     figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr label legend li main nav ol option
     p pre section select summary table textarea title tr ul"""
@@ -22,7 +22,7 @@ _LAYOUT = Layout(
     runs=None,
     asides={"script": "scripts", "sup": "", "del": ""},
     skipped={"style"},
-    attributes=words("href alt title value content placeholder srcdoc"),
+    attributes=tags("href alt title value content placeholder srcdoc"),
 )
 _DATA_URL = re.compile(r"data:([\w.+-]+)/[^,]*;base64,", re.I)
 

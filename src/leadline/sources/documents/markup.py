@@ -15,7 +15,7 @@ from leadline.sources.documents.pieces import AUTHOR, METADATA, Piece, Text, lab
 SAFE_XML: dict[str, Any] = {"resolve_entities": False, "no_network": True, "huge_tree": True}
 
 
-def words(names: str) -> frozenset[str]:
+def tags(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
@@ -150,10 +150,10 @@ def xml_tree(content: bytes) -> Any:
 
 
 # Apple's programs of 2009 and before, and drawings, split a paragraph into spans.
-_ANY_XML = Layout(runs=words("span tspan"), attributes=None, marks={"p": "\n", "text": "\n"})
+_ANY_XML = Layout(runs=tags("span tspan"), attributes=None, marks={"p": "\n", "text": "\n"})
 PROPERTIES = Layout(
-    authors=words("creator initial-creator lastModifiedBy printed-by Manager"),
-    skipped=words(
+    authors=tags("creator initial-creator lastModifiedBy printed-by Manager"),
+    skipped=tags(
         """created modified lastPrinted revision date creation-date print-date editing-cycles
         editing-duration generator language Application AppVersion TotalTime Pages Words Lines
         Characters CharactersWithSpaces Paragraphs HeadingPairs TitlesOfParts DocSecurity Template

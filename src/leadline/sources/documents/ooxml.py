@@ -13,7 +13,7 @@ from leadline.sources.documents.markup import (
     Layout,
     link_text,
     local,
-    words,
+    tags,
     xml_text,
     xml_tree,
 )
@@ -23,15 +23,15 @@ from leadline.sources.documents.pieces import METADATA, Part, Piece, Text, withi
 _LAYOUT = Layout(
     marks={"p": "\n", "br": "\n", "cr": "\n", "tr": "\n", "comment": "\n"}
     | {"tab": "\t", "tc": "\t", "noBreakHyphen": "-"},
-    runs=words("t delText"),
+    runs=tags("t delText"),
     asides={"txbxContent": "text boxes", "del": "tracked changes", "instrText": ""},
     # A fallback repeats its sibling for older programs.
-    skipped=words(
+    skipped=tags(
         """Fallback posOffset align pctWidth pctHeight from to ClientData tableStyleId formatCode
         tabs attrName calculatedColumnFormula totalsRowFormula"""
     ),
-    attributes=words("descr title alt instr tooltip displayText userId string"),
-    authors=words("author @author cmAuthor@name author@name person@displayName"),
+    attributes=tags("descr title alt instr tooltip displayText userId string"),
+    authors=tags("author @author cmAuthor@name author@name person@displayName"),
 )
 _CUSTOM_XML = Layout(attributes=None)
 _PIVOT_CACHE = replace(_LAYOUT, attributes={"v"})

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from leadline.sources.documents.markup import PROPERTIES, Layout, words, xml_text
+from leadline.sources.documents.markup import PROPERTIES, Layout, tags, xml_text
 from leadline.sources.documents.package import Package
 from leadline.sources.documents.pieces import CELLS, ENCRYPTED, METADATA, Part, Piece, Unread
 from leadline.sources.documents.sheets import header_text
@@ -17,10 +17,10 @@ _TEXT = Layout(
     asides={"annotation": "comments", "note": "notes", "notes": "notes"}
     | {"tracked-changes": "tracked changes", "frame": "text boxes", "custom-shape": "text boxes"}
     | {"title": "", "desc": ""},
-    skipped=words(
+    skipped=tags(
         "automatic-styles styles font-face-decls note-citation binary-data annotation-end"
     ),
-    attributes=words("href value string-value current-value"),
+    attributes=tags("href value string-value current-value"),
     authors={"creator"},
 )
 _SLIDES = replace(
@@ -30,7 +30,7 @@ _PAGE_STYLES = replace(
     _TEXT,
     asides={},
     authors=(),
-    skipped={*_TEXT.skipped, *words("sheet-name page-number page-count date time title")},
+    skipped={*_TEXT.skipped, *tags("sheet-name page-number page-count date time title")},
 )
 _LAYOUTS = {
     "spreadsheet": replace(_TEXT, sections={"table": "sheet"}),

@@ -8,7 +8,7 @@ from leadline.model.errors import DatasetError
 from leadline.sources.base import DOCUMENT_SCHEMA
 from leadline.sources.documents import limits
 from leadline.sources.documents.extract import read_document, refuse_document
-from leadline.sources.files.file import within
+from leadline.sources.files.file import capped
 from leadline.sources.files.table import Text
 
 
@@ -22,7 +22,7 @@ def read_text(text: Text) -> Iterator[pa.RecordBatch]:
     else:
         try:
             with file.reading():
-                content = b"".join(within(file.blocks(), limits.MAX_FILE_BYTES, limits.TOO_LARGE))
+                content = b"".join(capped(file.blocks(), limits.MAX_FILE_BYTES, limits.TOO_LARGE))
         except DatasetError as error:
             yield from refuse_document(str(error))
         else:

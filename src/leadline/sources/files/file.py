@@ -125,7 +125,7 @@ class File:
         return next(self.blocks(), b"")
 
     def content(self) -> bytes:
-        return b"".join(within(self.blocks(), limits.MAX_WHOLE_BYTES))
+        return b"".join(capped(self.blocks(), limits.MAX_WHOLE_BYTES))
 
     def open(self) -> IO[bytes]:
         """Unpacked and seekable."""
@@ -169,7 +169,7 @@ def settle(files: Iterable[File]) -> None:
     time.sleep(min(max(changed / 10**9 + tick - time.time(), 0), tick))
 
 
-def within(
+def capped(
     blocks: Iterable[bytes], limit: int, refusal: str = limits.FILE_TOO_LARGE
 ) -> Iterator[bytes]:
     for block in blocks:

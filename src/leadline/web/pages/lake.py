@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from leadline.lake.naming import quoted
+from leadline.lake.relations import quoted
 from leadline.model.browsing import Window
 from leadline.model.errors import LeadlineError
 from leadline.web.failures import status_of

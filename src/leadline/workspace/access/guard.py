@@ -9,9 +9,9 @@ from typing import TypeVar
 from leadline.catalog.browsing import Shelf, lake_origins
 from leadline.catalog.codec import PUBLIC_KINDS
 from leadline.model.access import EVERY_SOURCE, Access, ForbiddenError, Level, Privilege, Rights
-from leadline.model.browsing import Claim, ClaimFilter, Page, Window, source_of
+from leadline.model.browsing import Claim, ClaimFilter, Page, Window
 from leadline.model.checks import CheckResult
-from leadline.model.datasets import SourceRecord, dataset_id
+from leadline.model.datasets import SourceRecord, dataset_id, source_of
 from leadline.model.errors import NotFoundError
 from leadline.model.findings import Finding, Note
 from leadline.model.loads import Lineage

@@ -171,7 +171,7 @@ def detect_dialect(text: str, options: FileOptions) -> tuple[Dialect, int]:
     return _read(text[start:], Dialect(ONE_COLUMN, options.quote), options)[0], start
 
 
-def head_rows(text: str, dialect: Dialect) -> list[Row]:
+def _head_rows(text: str, dialect: Dialect) -> list[Row]:
     return [record.cells for record in islice(dialect.records(text), HEAD_ROWS)]
 
 
@@ -183,10 +183,10 @@ def _read(text: str, dialect: Dialect, options: FileOptions) -> tuple[Dialect, l
         escapes = escaping.stray_quotes(text) < dialect.stray_quotes(text)
     guards_text = '="' in text and bool(_GUARDED.search(text))
     dialect = replace(dialect, backslash_escapes=bool(escapes), guards_text=guards_text)
-    rows = head_rows(text, dialect)
+    rows = _head_rows(text, dialect)
     if _is_padded(rows):
         dialect = replace(dialect, padded=True)
-        rows = head_rows(text, dialect)
+        rows = _head_rows(text, dialect)
     return dialect, rows
 
 

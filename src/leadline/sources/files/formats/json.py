@@ -16,7 +16,7 @@ from leadline.model.reading import ReadLog
 from leadline.sources.documents.encodings import detect_encoding
 from leadline.sources.files import limits
 from leadline.sources.files.documents import text_rows
-from leadline.sources.files.file import HEAD_BYTES, File, within
+from leadline.sources.files.file import HEAD_BYTES, File, capped
 from leadline.sources.files.formats.frames import frame_rows
 from leadline.sources.files.formats.nesting import KEYS
 from leadline.sources.files.formats.records import (
@@ -253,7 +253,7 @@ def _values(file: File, encoding: str) -> Iterator[Any]:
     first = next(blocks, b"")
     is_array = first.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[")
     if not is_array:
-        first += b"".join(within(blocks, limits.MAX_WHOLE_BYTES))
+        first += b"".join(capped(blocks, limits.MAX_WHOLE_BYTES))
     stream = _Stream(codecs.iterdecode((b for part in ([first], blocks) for b in part), "utf-8"))
     depth = 0
     while sign := stream.peek():

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
-from leadline.discovery.sketches import vocabulary
+from leadline.discovery.naming import vocabulary
 from leadline.model.names import words as words_of
 
 Words = tuple[str, ...]

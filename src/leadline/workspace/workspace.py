@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from leadline.workspace.curation import Curation
     from leadline.workspace.domains import Domains
     from leadline.workspace.history import History
-    from leadline.workspace.lake import LakeDoor
+    from leadline.workspace.lakes.door import LakeDoor
     from leadline.workspace.sessions.session import Session
     from leadline.workspace.settings_file import SettingsFile
 
@@ -92,7 +92,7 @@ class Workspace:
 
     def lake(self, location: PathLike, engine: str | None = None) -> LakeDoor:
         """Loads, queries and looks after the lake in a folder or at a URL."""
-        from leadline.workspace.lake import LakeDoor
+        from leadline.workspace.lakes.door import LakeDoor
 
         return LakeDoor(self, location, engine)
 

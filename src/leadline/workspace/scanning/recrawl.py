@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from leadline.model.datasets import Dataset, DatasetKind
 from leadline.model.loads import Recrawled
-from leadline.workspace.loading import chosen_datasets
+from leadline.workspace.lakes.load import chosen_datasets
 from leadline.workspace.scanning.cases import cases_of
 from leadline.workspace.scanning.examiner import Examiner
 from leadline.workspace.scanning.lineup import Lineup

@@ -18,7 +18,7 @@ from leadline.model.loads import LakeError, Lineage, Segment, TableStatus
 from leadline.workspace.access.copies import NEEDED_KINDS, LakeCopy
 from leadline.workspace.access.guard import Guard
 from leadline.workspace.access.partitions import masked_paths
-from leadline.workspace.lake import LakeDoor
+from leadline.workspace.lakes.door import LakeDoor
 
 Operation = Literal["load", "compact", "vacuum", "restructure", "truncate", "delete"]
 _FOR_THE_FILE_ONLY = {"query", "boundary_query", "audit", "hive", "hive_password"}

@@ -50,7 +50,7 @@ class LakeDoor:
         `options` are those of `LoadOptions`, and override the settings. `planned` is given each
         table's plan before it runs.
         """
-        from leadline.workspace.loading import Load
+        from leadline.workspace.lakes.load import Load
 
         with self._workspace.session(self._engine) as session:
             load = Load(session, self._lake, options, progress)
@@ -139,7 +139,7 @@ class LakeDoor:
 
     @contextmanager
     def _operating(self, table: str) -> Iterator[Operations]:
-        from leadline.workspace.lineage import record_table
+        from leadline.workspace.lakes.lineage import record_table
 
         path = self._lake.find(table)
         with self._workspace.session(self._engine) as session:

@@ -21,7 +21,7 @@ from leadline.model.loads import LakeError, LoadResult, Mode, Treatment
 from leadline.model.reports import Report
 from leadline.model.runs import Progress
 from leadline.settings.sampling import SampleSize
-from leadline.workspace.lineage import record_table
+from leadline.workspace.lakes.lineage import record_table
 from leadline.workspace.scanning import glance
 from leadline.workspace.scanning.discover import discover
 from leadline.workspace.sessions.session import Session

@@ -14,7 +14,7 @@ from leadline.lake.options import LoadOptions
 from leadline.lake.planning.placing import Placer
 from leadline.lake.planning.planner import Planner
 from leadline.model.datasets import Dataset, DatasetKind, dataset_id, find_dataset
-from leadline.model.domains import DomainMatch
+from leadline.model.domains import DOMAINS, DomainMatch
 from leadline.model.errors import DatasetError, LeadlineError, SourceError
 from leadline.model.keys import Relationship
 from leadline.model.loads import LakeError, LoadResult, Mode, Treatment
@@ -27,7 +27,7 @@ from leadline.workspace.scanning.discover import discover
 from leadline.workspace.sessions.session import Session
 
 _SOME_ROWS = SampleSize(limit=glance.ROWS, percent=None)
-_FOR_MASKS = ("profile", "keys", "relationships", "domains")
+_FOR_MASKS = ("profile", "keys", "relationships", DOMAINS)
 
 
 class Load:
@@ -92,7 +92,7 @@ class Load:
             report.id: report for report in glance.Glance(self._session).reports(simple)
         }
         self._glanced = set(self._reports)
-        for some, plugins in ((keyless, ["keys", "domains"]), (rest, ["domains"])):
+        for some, plugins in ((keyless, ["keys", DOMAINS]), (rest, [DOMAINS])):
             if some := [dataset for dataset in some if dataset.id not in self._reports]:
                 self._reports |= discover(self._session, some, plugins, _SOME_ROWS).reports
         if masked:
@@ -175,7 +175,7 @@ class Load:
         if dataset.id not in self._glanced:
             return None
         self._glanced.remove(dataset.id)
-        report = discover(self._session, [dataset], ["domains"], _SOME_ROWS).reports[dataset.id]
+        report = discover(self._session, [dataset], [DOMAINS], _SOME_ROWS).reports[dataset.id]
         return report if report.dataset.columns != dataset.columns else None
 
 

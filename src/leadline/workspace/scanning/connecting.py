@@ -7,6 +7,7 @@ from leadline.catalog.changes import Change, Commit
 from leadline.discovery import pipeline
 from leadline.discovery.plugin import Plugin, Subject
 from leadline.model.decisions import points_at_nothing
+from leadline.model.encoding import digest
 from leadline.model.errors import LeadlineError
 from leadline.model.findings import READ, Author, Finding, Removal, Stage
 from leadline.model.keys import Relationship
@@ -103,7 +104,7 @@ class Connector:
             is_only_loaded = report.one(Lineage) and READ not in self._marks[id_]
             parameters = self._lineup.parameters(plugin, report.dataset)
             if parameters and not is_only_loaded:  # Such a table has what its origin had.
-                mark = stamps.stamp(
+                mark = digest(
                     stamps.inspections_stamp(self._marks[id_]),
                     stamps.decisions_stamp(report, Stage.CONNECT),
                     parameters,

@@ -9,6 +9,7 @@ from leadline.discovery.gate import Gate
 from leadline.discovery.inspection import Inspection
 from leadline.discovery.pipeline import caught
 from leadline.model.datasets import Dataset, DatasetKind
+from leadline.model.encoding import digest
 from leadline.model.findings import READ, Author, Stage
 from leadline.settings.sampling import Sampling
 from leadline.workspace.scanning import stamps, values
@@ -103,7 +104,7 @@ class Examiner:
         read = stamps.reading_stamp(case.listing, fingerprint, location, files, sampling)
         shared = (read, stamps.decisions_stamp(case.known, Stage.INSPECT), case.options.save_values)
         return {LISTED: case.listing, READ: read, SAVE_VALUES: case.options.save_values} | {
-            (plugin.name, Stage.INSPECT): stamps.stamp(
+            (plugin.name, Stage.INSPECT): digest(
                 *shared, parameters, self._lineup.fingerprints[plugin.name]
             )
             for plugin, parameters in self._lineup.inspecting(dataset)

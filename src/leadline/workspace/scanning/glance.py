@@ -9,9 +9,9 @@ from contextlib import suppress
 from functools import cached_property
 
 from leadline.discovery.gate import Gate
-from leadline.discovery.inspection import DOMAINS, Inspection, Reading
+from leadline.discovery.inspection import Inspection, Reading
 from leadline.model.datasets import ColumnType, Dataset
-from leadline.model.domains import DomainMatch
+from leadline.model.domains import DOMAINS, DomainMatch
 from leadline.model.errors import DatasetError
 from leadline.model.findings import READ, Stage
 from leadline.model.reading import ReadRequest, Sample, SampleMethod

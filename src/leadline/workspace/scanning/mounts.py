@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from leadline.model.encoding import digest
 from leadline.model.errors import SourceError
-from leadline.workspace.scanning.stamps import stamp
 from leadline.workspace.sessions.session import Session
 
 
@@ -13,7 +13,7 @@ def require_mounted(session: Session, name: str) -> None:
     folder = Path(source.location)
     if not (source.is_local and folder.is_dir()):
         return
-    status, key = folder.stat(), f"folder {stamp(source.location)}"
+    status, key = folder.stat(), f"folder {digest(source.location)}"
     identity = f"{status.st_dev}:{status.st_ino}"
     if catalog.recall(key) == identity:
         return

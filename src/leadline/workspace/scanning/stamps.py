@@ -1,6 +1,5 @@
 """Stamps of what findings were concluded from. While its stamp is the same, a finding holds."""
 
-import hashlib
 import secrets
 from collections.abc import Mapping
 from functools import cache
@@ -9,7 +8,7 @@ from importlib.metadata import distributions
 from leadline.discovery.declared import CRAWLER
 from leadline.model.curation import Description, Owner, Term
 from leadline.model.datasets import Dataset
-from leadline.model.encoding import encoded
+from leadline.model.encoding import digest, encoded
 from leadline.model.findings import Author, Finding, Stage
 from leadline.model.keys import Relationship
 from leadline.model.reports import Report
@@ -30,27 +29,23 @@ _NO_BEARING: dict[Stage, tuple[type[Finding], ...]] = {
 }
 
 
-def stamp(*parts: object) -> str:
-    return hashlib.blake2b(ascii(parts).encode(), digest_size=16).hexdigest()
-
-
 def listing_stamp(dataset: Dataset) -> str:
-    return stamp(encoded(dataset))
+    return digest(encoded(dataset))
 
 
 def reading_stamp(listing: str, fingerprint: str | None, *settings: object) -> str:
     """Where a source cannot prove that the rows are the same, no two stamps are."""
-    return stamp(listing, fingerprint or secrets.token_hex(), _release(), *settings)
+    return digest(listing, fingerprint or secrets.token_hex(), _release(), *settings)
 
 
 def decisions_stamp(report: Report, stage: Stage) -> str:
     decisions = (f for f in report.findings if f.stage is Stage.DECIDE)
     bearing = (f for f in decisions if not isinstance(f, _NO_BEARING[stage]))
-    return stamp(*sorted((f.kind, f.identity, f.columns, f.status) for f in bearing))
+    return digest(*sorted((f.kind, f.identity, f.columns, f.status) for f in bearing))
 
 
 def inspections_stamp(marks: Marks) -> str:
-    return stamp(*sorted(mark for mark in marks.items() if mark[0][1] <= Stage.INSPECT))
+    return digest(*sorted(mark for mark in marks.items() if mark[0][1] <= Stage.INSPECT))
 
 
 @cache

@@ -3,7 +3,7 @@
 
 def quoted(name: str, quotes: str = '""') -> str:
     """`quotes` are the opening and the closing mark."""
-    opening, closing = quotes
+    opening, closing = quotes[0], quotes[1]
     return f"{opening}{name.replace(closing, closing * 2)}{closing}"
 
 

@@ -112,8 +112,9 @@ class Group:
         retyped = [name for name, key in keys.items() if len(types.get(key, ())) > 1]
         common = {key for key, count in holders.items() if count == len(tables)}
         orders = {tuple(k for f in s if (k := f.name.casefold()) in common) for s in shapes}
+        files = f"{len(tables):,} files"
         notes = {
-            f"Schema drift: only some of the {len(tables):,} files have {some(partial, _SHOWN)}.": partial,
+            f"Schema drift: only some of the {files} have {some(partial, _SHOWN)}.": partial,
             f"Schema drift: the files differ in the type of {some(retyped, _SHOWN)}.": retyped,
             "Schema drift: the files order their columns differently.": len(orders) > 1,
         }

@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter, Request, Response
 
-from leadline.lake.relations import quoted
 from leadline.model.browsing import Window
 from leadline.model.errors import LeadlineError
+from leadline.model.quoting import quoted
 from leadline.web.failures import status_of
 from leadline.web.inputs import Paging, Posted, checked
 from leadline.web.rendering import done, render, url

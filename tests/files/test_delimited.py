@@ -63,6 +63,7 @@ SAME = {
     "ctrl-z": CLEAN.encode("cp1252") + b"\x1a",
     "ebcdic": CLEAN.replace("\n", "\x85").encode("cp037"),
     "utf-16 without a mark": CLEAN.encode("utf-16-le"),
+    "hive's delimiter in utf-16": CLEAN.replace(",", "\x01").encode("utf-16-le"),
     "cp1252": CLEAN.encode("cp1252"),
     "sep line": ("sep=;\r\n" + CLEAN.replace(",", ";")).encode("utf-8-sig"),
 }

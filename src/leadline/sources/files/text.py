@@ -6,16 +6,13 @@ from collections.abc import Iterable, Iterator
 from leadline.sources.documents.encodings import ASCII, detect_encoding
 from leadline.sources.files.file import HEAD_BYTES, File
 
-CONTROL_BYTES = bytes(range(9)) + b"\x15\x1a"
-"""Text may hold them: NULs as padding, Hive's delimiter, EBCDIC's line end and DOS's Ctrl-Z."""
-
 
 def encoding_of_all(file: File, of_head: str) -> str:
     """A head that is ASCII tells nothing of the rest."""
     if of_head != ASCII or (file.size < HEAD_BYTES and not file.compression):
         return of_head
     foreign = next((block for block in file.blocks() if not block.isascii()), b"")
-    return detect_encoding(foreign.translate(None, CONTROL_BYTES)) or "utf-8"
+    return detect_encoding(foreign) or of_head
 
 
 def is_utf8(encoding: str) -> bool:

@@ -23,13 +23,7 @@ from leadline.sources.files.names import column_names
 from leadline.sources.files.options import FileOptions
 from leadline.sources.files.stacks import options_at, table_starts
 from leadline.sources.files.table import SPLIT_BYTES, Field, Found, Table, Text
-from leadline.sources.files.text import (
-    CONTROL_BYTES,
-    as_utf8,
-    decode_head,
-    encoding_of_all,
-    is_utf8,
-)
+from leadline.sources.files.text import as_utf8, decode_head, encoding_of_all, is_utf8
 
 _SURE_EXTENSIONS = ("csv", "tsv", "psv", "tab", "tbl")
 _LONGEST_LABEL = 6
@@ -102,7 +96,7 @@ class DelimitedTable(Table):
 
 def inspect(file: File, options: FileOptions) -> list[Found]:
     is_sure = file.extension in _SURE_EXTENSIONS or bool(options.format or options.delimiter)
-    if not (head := _head(file, options.encoding, is_sure)):
+    if not (head := _head(file, options.encoding)):
         return [Text(file)]
     encoding, text = head
     dialect, start = detect_dialect(text, options)
@@ -184,15 +178,12 @@ def _has_row_names(text: str, table: Sequence[Row], dialect: Dialect) -> bool:
     return bool(is_named) and is_unique and any(row[-1] for row in table[1:])
 
 
-def _head(file: File, given: str | None, is_sure: bool) -> tuple[str, str] | None:
+def _head(file: File, given: str | None) -> tuple[str, str] | None:
     """The encoding, and enough whole lines from the file's start. None where it is not text."""
     head = file.head()
     if len(head) == HEAD_BYTES and head.count(b"\n") + head.count(b"\r") < HEAD_ROWS // 4:
         head = b"".join(islice(file.blocks(), 2))
-    encoding = given or detect_encoding(head)
-    if encoding is None and is_sure:
-        encoding = detect_encoding(head.translate(None, CONTROL_BYTES))
-    if encoding is None:
+    if not (encoding := given or detect_encoding(head)):
         return None
     text = decode_head(head, encoding)
     if len(head) in (HEAD_BYTES, HEAD_BYTES + BLOCK_BYTES):

@@ -72,7 +72,8 @@ class JsonTable(RecordTable):
 
 def inspect(file: File, options: FileOptions) -> list[Found]:
     head = file.head()
-    encoding = options.encoding or detect_encoding(head) or "utf-8"
+    if not (encoding := options.encoding or detect_encoding(head)):
+        return [Text(file)]
     text = decode_head(head, encoding).lstrip("\ufeff \t\r\n")
     table = JsonTable(file=file, encoding=encoding, form="values")
     if not text:

@@ -139,10 +139,8 @@ class Curation:
     def _definition(self, name: str) -> tuple[bool, tuple[str, ...]]:
         from leadline.discovery.domains.loading import load_library
 
-        entries = load_library(self._workspace.settings).entries
-        if name not in entries:
-            raise NotFoundError.among("domain", name, entries)
-        return entries[name].domain.is_sensitive, tuple(entries[name].domain.groups)
+        domain = load_library(self._workspace.settings).entry(name).domain
+        return domain.is_sensitive, tuple(domain.groups)
 
     def _report(self, dataset: str, columns: Sequence[str]) -> Report:
         report = self._workspace.dataset(dataset)

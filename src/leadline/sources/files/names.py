@@ -58,9 +58,9 @@ def shown(part: str, is_folder: bool = True) -> str:
     return _PERSONAL.sub(HIDDEN_VALUE, part)
 
 
-def template(name: str, mark: str = "*") -> str:
-    """A name with each of its dates and numbers replaced by a mark."""
-    return _COUNTERS.sub(mark, name)
+def template(name: str) -> str:
+    """A name with each of its dates and numbers replaced by `*`."""
+    return _COUNTERS.sub("*", name)
 
 
 def column_names(labels: Iterable[str]) -> list[str]:

@@ -107,3 +107,9 @@ def test_a_missing_driver_names_its_extra(extra, monkeypatch):
 def test_an_unknown_scheme_is_named():
     with pytest.raises(SourceError, match="postgress://"):
         crawl(open_source(Address("postgress://127.0.0.1/crm")))
+
+
+def test_a_reference_is_resolved_in_an_inner_option_too(monkeypatch):
+    monkeypatch.setenv("PHRASE", "hush")
+    address = Address("mysql://ann@db.example/crm", options={"ssl": {"password": "env:PHRASE"}})
+    assert open_source(address)._dialect.options == {"ssl": {"password": "hush"}}

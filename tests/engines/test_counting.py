@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +26,7 @@ COLUMNS = {
     "rare, then common": [f"w{n if n < ROWS // 2 else n % 3}" for n in range(ROWS)],
     "digits": [str(_draw(ROWS)) for _ in range(ROWS)],
     "digits, then words": [f"{'w' * (n > ROWS // 2)}{n % 30_000}" for n in range(ROWS)],
+    "wide decimals": [Decimal(n % 30_000) / 10 for n in range(ROWS)],
     "sparse": [_draw(ROWS) * 2**47 - 2**62 for _ in range(ROWS)],
     "in order": [n // 3 * 100 for n in range(ROWS)],
 }
@@ -46,11 +48,19 @@ def engine(request):
 
 @pytest.mark.parametrize("name", COLUMNS)
 def test_a_long_column_is_counted_exactly(engine, name):
-    rows = open_rows(engine, {name: COLUMNS[name]}, split_rows=25_000)
+    column = pa.array(COLUMNS[name], pa.decimal256(50, 2) if "decimal" in name else None)
+    rows = open_rows(engine, {name: column}, split_rows=45_000 if "decimal" in name else 25_000)
 
     [found] = rows.each_column([name], lambda values: (counts(values), values.fold(HashesHold())))
 
     assert found == (expected_counts(COLUMNS[name]), True)
+
+
+def test_values_that_all_become_null_leave_none(engine):
+    def emptied(values):
+        return counts(values.converted(lambda array: pa.nulls(len(array), pa.string())))
+
+    assert open_rows(engine, {"w": ["a", "b"]}).each_column(["w"], emptied) == [(2, 2, 0, [])]
 
 
 def test_values_that_share_a_hash_stay_apart():
@@ -108,5 +118,7 @@ def test_parquet_codes_are_counted_as_their_texts_are(workspace, data, kind):
 
     [dataset] = workspace.scan(data, plugins=["profile"]).datasets
 
-    summary = workspace.dataset(dataset).one(ValueSummary, "status")
+    report = workspace.dataset(dataset)
+    assert [note for note in report.notes() if "UTF-8" in note and "75,000" in note]
+    summary = report.one(ValueSummary, "status")
     assert summary.top == (("shut", 300_000), ("open", 150_000), (r"caf\xe9", 75_000))

@@ -7,6 +7,7 @@ here, so such values travel as integers or text.
 import pyarrow as pa
 from pyarrow import types
 
+from leadline.arrays.text import canonical_text
 from leadline.arrays.types import elements, is_narrow_decimal, is_text, plain, ticks, unscaled
 
 
@@ -19,7 +20,7 @@ def to_comparable(array: pa.Array) -> pa.Array:
     if is_narrow_decimal(array.type):
         return unscaled(array)
     if types.is_decimal(array.type) and not 0 <= array.type.scale <= array.type.precision <= 38:
-        return array.cast(pa.large_string())
+        return canonical_text(array)  # So that it hashes as the number does.
     return array
 
 

@@ -111,7 +111,9 @@ class Source(ABC):
         """Whether reading a column again is so cheap that an engine need not hold the rows."""
         return False
 
-    def read_codes(self, dataset: Dataset, column: str) -> Iterator[pa.DictionaryArray] | None:
+    def read_codes(
+        self, dataset: Dataset, column: str, log: ReadLog
+    ) -> Iterator[pa.DictionaryArray] | None:
         """A column that it rereads, where that is stored as numbers into a short list of texts."""
         return None
 

@@ -126,8 +126,8 @@ def _spells_integers(text: pa.ChunkedArray) -> bool:
 
 
 def _joined(values: pa.ChunkedArray) -> pa.Array:
-    chunks = [plain(chunk) if is_text(chunk.type) else chunk for chunk in values.chunks]
-    return chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)
+    values = values.cast(pa.large_string()) if is_text(values.type) else values
+    return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
 
 
 def _batch(values: pa.Array | Integers, counts: pa.Array | Counts) -> pa.RecordBatch:

@@ -11,6 +11,7 @@ from leadline.engines.base import Engine, Projection, Rows
 from leadline.engines.local.executor import Executor
 from leadline.engines.local.inclusion import quick_inclusion
 from leadline.engines.local.rows import LocalRows, Read
+from leadline.engines.local.shelves import drained
 from leadline.engines.local.store import gather
 from leadline.engines.local.threads import map_splits
 from leadline.engines.projecting import project, restore, source_columns
@@ -36,7 +37,7 @@ class LocalEngine(Engine):
         cut = [table.in_parts(parts) for table in inputs.values()]
         answers = [
             self._executor.run(sql, dict(zip(inputs, part, strict=True)))
-            for part in zip(*cut, strict=True)
+            for part in self._executor.until_cancelled(zip(*cut, strict=True))
         ]
         return restore(pa.concat_tables(answers), tables.values())
 
@@ -65,22 +66,24 @@ class LocalEngine(Engine):
 
 
 class _Input:
-    """A query's table, whose size is judged from its first batch."""
+    """A query's table, whose size is judged from as many rows as one query takes."""
 
     def __init__(self, projection: Projection, executor: Executor) -> None:
         rows, columns = projection.rows, source_columns(projection)
         assert isinstance(rows, LocalRows)
         batches = (project(batch, projection.selected) for batch in rows.batches(columns) if batch)
-        first = next(batches, None) or project(rows.no_rows(columns), projection.selected)
+        first = next(gather(batches, executor.working_bytes), None) or pa.table(
+            project(rows.no_rows(columns), projection.selected)
+        )
         self.estimated_bytes = first.nbytes / max(len(first), 1) * rows.count
         self._schema = first.schema
-        self._batches = chain([first], batches)
+        self._batches = chain(drained(first.to_batches()), batches)
         self._keys = first.schema.names[: len(projection.keys)]
         self._executor = executor
 
     def in_parts(self, parts: int) -> Iterator[pa.Table | pa.RecordBatchReader]:
         if parts == 1:
-            yield pa.Table.from_batches(self._batches)
+            yield pa.Table.from_batches(self._batches, self._schema)
             return
         # Arrow cannot take rows from views.
         schema = pa.schema(

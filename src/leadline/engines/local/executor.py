@@ -57,13 +57,13 @@ class Executor:
 
     def map(self, work: Callable[[Item], T], items: Iterable[Item]) -> Iterator[T]:
         """In order, and a few ahead in other threads. `work` must not call this again."""
+        return map_ahead(work, self.until_cancelled(items), self._pool, self._ahead)
 
-        def unless_cancelled(item: Item) -> T:
+    def until_cancelled(self, items: Iterable[Item]) -> Iterator[Item]:
+        for item in items:
             if self._cancelled.is_set():
                 raise CancelledScanError
-            return work(item)
-
-        return map_ahead(unless_cancelled, items, self._pool, self._ahead)
+            yield item
 
     def partition(
         self, tables: Iterable[pa.Table], keys: Sequence[str], parts: int

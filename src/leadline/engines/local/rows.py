@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
-from leadline.arrays.conversion import apply_plan, planned_schema
+from leadline.arrays.conversion import apply_plan, convert, planned_schema
 from leadline.arrays.types import is_text
 from leadline.engines.base import Rows, Values
 from leadline.engines.folds import Fold
@@ -40,7 +40,8 @@ class Read:
         self._rereads = request.sample is None and source.rereads_columns(dataset)
         self._lock = threading.Lock()
         self._pieces: list[Piece] | None = None
-        self.log = ReadLog()
+        self._fetch_log = ReadLog()
+        self._column_logs: dict[str, ReadLog] = {}
         schema = source.arrow_schema(dataset)
         self.schema = pa.schema(map(schema.field, request.columns or schema.names))
 
@@ -54,8 +55,20 @@ class Read:
             return self._stream(replace(self._request, columns=tuple(columns)), ReadLog())
         return read_pieces(self._held(), columns)
 
-    def codes(self, column: str) -> Iterator[pa.DictionaryArray] | None:
-        return self._source.read_codes(self._dataset, column) if self._rereads else None
+    def column(self, name: str) -> Iterator[pa.Array]:
+        """Perhaps as codes. What is noticed in a column that is read again is logged only once."""
+        if not self._rereads:
+            return (batch[0] for batch in self.batches([name]))
+        log = self._column_logs[name] = ReadLog()
+        batches = self._stream(replace(self._request, columns=(name,)), log)
+        return self._source.read_codes(self._dataset, name, log) or (batch[0] for batch in batches)
+
+    @property
+    def log(self) -> ReadLog:
+        log = ReadLog()
+        for each in (self._fetch_log, *map(self._column_logs.get, self.schema.names)):
+            log.absorb(each or ReadLog())
+        return log
 
     def _held(self) -> list[Piece]:
         with self._lock:
@@ -65,18 +78,21 @@ class Read:
 
     def _fetch(self) -> list[Piece]:
         source, request, store = self._source, self._request, self.executor.store
-        self.log = ReadLog()
+        log = self._fetch_log = ReadLog()
         if request.sample and not isinstance(source, SqlSource):
-            batches = self._stream(replace(request, sample=None), self.log)
+            batches = self._stream(replace(request, sample=None), log)
             return store.keep_all(take_sample(batches, request.sample))
         with from_one_state(source, request) as request:
             splits = source.splits(self._dataset, request)
-            pieces = map_splits(source, splits, store.keep_all, self.log, self.executor.threads)
+            pieces = map_splits(source, splits, self._keep, log, self.executor.threads)
         return store.compact(chain.from_iterable(pieces), self.schema.names)
+
+    def _keep(self, batches: Iterator[pa.RecordBatch]) -> list[Piece]:
+        return self.executor.store.keep_all(self.executor.until_cancelled(batches))
 
     def _stream(self, request: ReadRequest, log: ReadLog) -> Iterator[pa.RecordBatch]:
         for split in self._source.splits(self._dataset, request):
-            yield from self._source.read(split, log)
+            yield from self.executor.until_cancelled(self._source.read(split, log))
 
 
 class LocalRows(Rows):
@@ -99,8 +115,9 @@ class LocalRows(Rows):
         executor = self._read.executor
 
         def count_and_visit(name: str) -> T:
-            codes = None if name in self._plan else self._read.codes(name)
-            arrays = codes or (batch[0] for batch in self.batches([name]))
+            arrays = self._read.column(name)
+            if name in self._plan:
+                arrays = (convert(array, self._plan[name]) for array in arrays)
             return visit(LocalValues.count(executor, self.schema.field(name), arrays))
 
         threads = executor.threads if self.count >= _WORTH_THREADS else 1

@@ -74,9 +74,9 @@ class Member:
         with self.reading():
             return self.table.is_coded(column)
 
-    def read_codes(self, column: str) -> Iterator[pa.DictionaryArray]:
+    def read_codes(self, column: str, log: ReadLog) -> Iterator[pa.DictionaryArray]:
         with self.reading():
-            yield from self.table.read_codes(column)
+            yield from self.table.read_codes(column, log)
 
     def _column(self, batch: pa.RecordBatch, own: str | None, wanted: pa.Field) -> pa.Array:
         if own is not None and batch.schema.get_field_index(own) >= 0:

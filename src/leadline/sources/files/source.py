@@ -117,11 +117,13 @@ class FileSource(Source):
             and all(table.is_columnar and not table.file.compression for table in tables)
         )
 
-    def read_codes(self, dataset: Dataset, column: str) -> Iterator[pa.DictionaryArray] | None:
+    def read_codes(
+        self, dataset: Dataset, column: str, log: ReadLog
+    ) -> Iterator[pa.DictionaryArray] | None:
         members = self._completed(dataset).members
         if not all(member.is_coded(column) for member in members):
             return None
-        return (codes for member in members for codes in member.read_codes(column))
+        return (codes for member in members for codes in member.read_codes(column, log))
 
     def close(self) -> None:
         self._forget()

@@ -77,7 +77,7 @@ class Table(ABC):
         """Whether the column is text that is stored as numbers into a short list of values."""
         return False
 
-    def read_codes(self, column: str) -> Iterator[pa.DictionaryArray]:
+    def read_codes(self, column: str, log: ReadLog) -> Iterator[pa.DictionaryArray]:
         """All rows of a column that `is_coded`."""
         raise NotImplementedError
 

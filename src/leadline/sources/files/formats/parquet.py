@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from leadline.arrays.types import is_text
+from leadline.arrays.utf8 import is_valid_text
 from leadline.model.reading import ReadLog
 from leadline.sources.files.file import File
 from leadline.sources.files.formats.nesting import Flattening
@@ -57,12 +58,16 @@ class ParquetTable(Table):
         chunks = (footer.row_group(n).column(place) for n in range(footer.num_row_groups))
         return sum(chunk.total_uncompressed_size for chunk in chunks) < _CODED_BYTES * self.rows
 
-    def read_codes(self, column: str) -> Iterator[pa.DictionaryArray]:
+    def read_codes(self, column: str, log: ReadLog) -> Iterator[pa.DictionaryArray]:
         positions = self.flattening.needed([column])
         with self.file.open_native() as stream:
             parquet = _open(stream, _footer(self.file), coded=[column])
             for batch in parquet.iter_batches(BATCH_ROWS, columns=[column], use_threads=False):
-                yield self.flattening.apply(batch, positions, ReadLog())[0]
+                if is_valid_text(batch[0]):
+                    yield batch[0]
+                else:  # Spelt out, so that the log counts rows.
+                    spelt = pa.record_batch({column: batch[0].dictionary_decode()})
+                    yield self.flattening.apply(spelt, positions, log)[0].dictionary_encode()
 
     def count_rows(self) -> int:
         return self.rows

@@ -16,7 +16,7 @@ from leadline.arrays.types import is_text, plain
 Integers = npt.NDArray[np.signedinteger]
 Counts = npt.NDArray[np.int64]
 
-_MANY = 20_000
+MANY = 20_000
 """Fewer values are not worth choosing a way for."""
 _GLANCE = 4096
 _SLOTS_PER_VALUE = 4
@@ -33,7 +33,7 @@ def count(table: pa.Table) -> pa.RecordBatch:
     weights = table["n"].to_numpy() if "n" in table.column_names else None
     if pa.types.is_signed_integer(values.type):
         return _batch(*count_integers(values.to_numpy(), weights))
-    if len(values) >= _MANY and is_text(values.type):
+    if len(values) >= MANY and is_text(values.type):
         if _spells_integers(values):
             numbers, counts = count_integers(values.cast(pa.int64()).to_numpy(), weights)
             return _batch(pa.array(numbers).cast(pa.large_string()), counts)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from leadline.arrays.types import is_text
-from leadline.engines.local.counting import count, count_integers
+from leadline.engines.local.counting import MANY, count, count_integers
 from leadline.engines.local.executor import Executor
 from leadline.engines.local.rows import LocalRows
 from leadline.engines.local.store import gather
@@ -19,7 +19,8 @@ Codes = npt.NDArray[np.int64]
 Side = tuple[LocalRows, list[str]]
 
 _CODE_BYTES = 8
-_FEW = 5000
+_FEW = MANY // 4
+"""So that `count` always finishes adding two such counts."""
 
 
 class _TooWideError(Exception):

@@ -234,3 +234,19 @@ def test_a_prefix_that_is_written_onto_every_name_hides_nothing():
     found = {name: sensitive(each) for name, each in find(columns).items() if sensitive(each)}
 
     assert found == {"CMPHON": {"phone": "values"}, "CMZIP": {"postal_code": "values"}}
+
+
+def test_an_account_number_counts_only_beside_a_banks_code():
+    found = find({"Account No": numbers(8), "Sort Code": cycled(["20-45-77", "40-11-62"])})
+    assert sensitive(found["Account No"]) == {"bank_account": "values"}
+    assert not sensitive(find_in("Account No", numbers(8)))
+
+
+def test_a_countrys_religion_is_not_personal():
+    faiths = cycled(["Hindu", "Catholic"])
+    assert sensitive(find_in("religion", faiths, table="staff")) == {"religion": "values"}
+    assert not sensitive(find_in("religion", faiths, table="countries"))
+
+
+def test_a_french_date_of_birth():
+    assert sensitive(find_in("né le", BIRTHDAYS)) == {"birth_date": "values"}

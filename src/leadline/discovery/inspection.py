@@ -17,6 +17,7 @@ from leadline.model.datasets import DatasetKind
 from leadline.model.domains import DOMAINS, NotSearched
 from leadline.model.findings import READ, Finding, Note, RowCount, Stage
 from leadline.model.profiles import ValueSummary
+from leadline.model.reading import ReadLog
 from leadline.model.reports import Report
 from leadline.model.runs import Failure
 from leadline.model.wording import some
@@ -64,7 +65,10 @@ class Inspection:
             self._checkpoint()
             with caught(partial(self._problems[step[0].name].setdefault, None)):
                 self._conclude(step, surveys[step[0].name])
+        self._note_lost_rows()
         self._note_what_was_not_searched()
+        if self.report.sensitive_columns:
+            self._conceal([plugin for plugin, _ in steps if plugin.name in self.finished])
         self._pass_gate(gate, policy)
 
     def _survey(self, steps: Sequence[Step], rows: Rows) -> dict[str, dict[str, Any]]:
@@ -133,6 +137,25 @@ class Inspection:
             ]
             found = self.report.made_by(DOMAINS, Stage.INSPECT)
             self._replace(DOMAINS, [*found, *signed(gaps, DOMAINS, Stage.INSPECT)])
+
+    def _note_lost_rows(self) -> None:
+        """Rows that the reader left out were not searched either."""
+        read = self._reading.whole or self._reading.rows
+        if read and read.log.lost_rows and DOMAINS in self.finished:
+            lost = {what: tally for what, tally in read.log.tallies.items() if tally.lost_rows}
+            reason = " ".join(ReadLog(lost).sentences())
+            gap = NotSearched(dataset=self.report.id, place="some rows", reason=reason)
+            found = self.report.made_by(DOMAINS, Stage.INSPECT)
+            self._replace(DOMAINS, [*found, *signed([gap], DOMAINS, Stage.INSPECT)])
+
+    def _conceal(self, plugins: Sequence[Plugin[Any]]) -> None:
+        report, authors = self.report, {(plugin.name, Stage.INSPECT): plugin for plugin in plugins}
+
+        def concealed(finding: Finding) -> Finding:
+            author = authors.get((finding.plugin, finding.stage))
+            return author.conceal(finding, report) if author else finding
+
+        self.report = Report(report.dataset, tuple(map(concealed, report.findings)))
 
     def _pass_gate(self, gate: Gate, policy: SaveValues) -> None:
         unsearched = self._problems[DOMAINS].keys() if policy != "all" else set()

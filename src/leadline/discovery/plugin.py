@@ -86,6 +86,10 @@ class Plugin(Generic[P]):
         """Concludes about one dataset, from each column's survey and from the rows read."""
         return ()
 
+    def conceal(self, finding: Finding, report: Report) -> Finding:
+        """Revises one of `inspect`'s findings once some columns have turned out sensitive."""
+        return finding
+
     def connect(self, subjects: Sequence[Subject[P]]) -> Iterable[Finding]:
         """Concludes across all the catalog's datasets, once those of the scan are inspected."""
         return ()

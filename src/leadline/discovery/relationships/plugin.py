@@ -19,13 +19,14 @@ from leadline.discovery.relationships.tables import (
     TableSketch,
 )
 from leadline.discovery.relationships.weighing import fitted_weights
+from leadline.discovery.sketches.blurring import blurred_facts, blurred_values
 from leadline.discovery.sketches.facts import Facts, Kind, survey_facts
-from leadline.discovery.sketches.sealing import seal, stored_sketch, unseal
+from leadline.discovery.sketches.sealing import resealed, seal, stored_sketch, unseal
 from leadline.discovery.sketches.standing import unless_unchanged
 from leadline.discovery.sketches.values import ValueSketch, sketch_values
 from leadline.engines.base import Rows, Values
 from leadline.model.findings import Finding
-from leadline.model.keys import NearKey, Relationship, UniqueKey
+from leadline.model.keys import NearKey, Relationship, Sketch, UniqueKey
 from leadline.model.reports import Report
 from leadline.secrets.key import WorkspaceKey
 
@@ -55,6 +56,16 @@ class RelationshipsPlugin(Plugin[Parameters]):
         targets = {name for key in keys for name in key}
         columns = {name: _trimmed(sketch, name in targets) for name, sketch in sketches.items()}
         yield seal(self.toolkit.key, report, PURPOSE, TableSketch(columns, primary_key, keys))
+
+    def conceal(self, finding: Finding, report: Report) -> Finding:
+        if not isinstance(finding, Sketch):
+            return finding
+        sketch = unseal(self.toolkit.key, finding, TableSketch)
+        for name in sketch.columns.keys() & report.sensitive_columns:
+            own = sketch.columns[name]
+            values = blurred_values(own.values, own.facts)
+            sketch.columns[name] = replace(own, facts=blurred_facts(own.facts), values=values)
+        return resealed(self.toolkit.key, finding, sketch)
 
     def connect(self, subjects: Sequence[Subject[Parameters]]) -> list[Finding]:
         return unless_unchanged(self.name, subjects, lambda: self._links(subjects), _is_final)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from pydantic import Field
@@ -16,11 +17,12 @@ from leadline.discovery.similarity.likeness import (
     compare,
     survey_traits,
 )
-from leadline.discovery.sketches.sealing import seal, stored_sketch, unseal
+from leadline.discovery.sketches.blurring import blurred_facts
+from leadline.discovery.sketches.sealing import resealed, seal, stored_sketch, unseal
 from leadline.discovery.sketches.standing import unless_unchanged
 from leadline.engines.base import Rows, Values
 from leadline.model.findings import Finding
-from leadline.model.keys import Similarity
+from leadline.model.keys import Similarity, Sketch
 from leadline.model.reading import ReadRequest
 from leadline.model.reports import Report
 from leadline.settings.sampling import Sampling, sample_of
@@ -49,6 +51,14 @@ class SimilarityPlugin(Plugin[SimilarityParameters]):
             surveys = self._survey_own_sample(report, sampling)
         traits = {name: found for name, found in surveys.items() if found}
         yield seal(self.toolkit.key, report, self.name, traits)
+
+    def conceal(self, finding: Finding, report: Report) -> Finding:
+        if not isinstance(finding, Sketch):
+            return finding
+        traits = unseal(self.toolkit.key, finding, dict[str, Traits])
+        for name in traits.keys() & report.sensitive_columns:
+            traits[name] = replace(traits[name], facts=blurred_facts(traits[name].facts))
+        return resealed(self.toolkit.key, finding, traits)
 
     def connect(self, subjects: Sequence[Subject[SimilarityParameters]]) -> list[Finding]:
         return unless_unchanged(self.name, subjects, lambda: self._similar(subjects))

@@ -1,5 +1,6 @@
 """Sketches reach the catalog encrypted under the workspace's key, which lies outside it."""
 
+from dataclasses import replace
 from typing import TypeVar
 
 import msgspec
@@ -21,6 +22,10 @@ def seal(key: WorkspaceKey, report: Report, purpose: str, content: object) -> Sk
 
 def unseal(key: WorkspaceKey, sketch: Sketch, model: type[T]) -> T:
     return msgspec.msgpack.decode(key.unseal(_USE, sketch.sealed), type=model)
+
+
+def resealed(key: WorkspaceKey, sketch: Sketch, content: object) -> Sketch:
+    return replace(sketch, sealed=key.seal(_USE, msgspec.msgpack.encode(content)))
 
 
 def stored_sketch(report: Report, purpose: str) -> Sketch | None:

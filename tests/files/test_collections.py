@@ -1,3 +1,5 @@
+import gzip
+
 import pyarrow as pa
 import pytest
 
@@ -152,3 +154,23 @@ def test_tables_that_name_each_other_stay_apart(cli, data):
     cli("scan", data, "--crawl-only")
 
     assert [dataset["kind"] for dataset in cli.json("export")["datasets"]] == ["file"] * 3
+
+
+@pytest.mark.parametrize("name", ["e_3 (1).csv", "e_3 - Copy.csv", "Copy of e_3.csv", "e_3.csv.gz"])
+def test_a_copy_of_a_member_stays_out(data, name):
+    write_logs(data, "e_1.csv e_2.csv e_3.csv")
+    content = (data / "e_3.csv").read_bytes()
+    write(data / name, gzip.compress(content) if name.endswith("gz") else content)
+    copy, collection = sorted(read_all(data).values(), key=lambda read: len(read.table))
+    assert len(collection.table) == 15
+    assert "a copy of e_3.csv" in copy.notes
+
+
+def test_a_second_download_with_other_rows_is_a_member(data):
+    write_logs(data, "e.csv e(1).csv e(2).csv")
+    assert len(read_one(data).table) == 15
+
+
+def test_an_iban_in_a_name_is_hidden(data):
+    write_logs(data, "of_DE89370400440532013000.csv other_DE00370400440532013000.csv")
+    assert set(read_all(data)) == {"of_*", "other_DE00370400440532013000"}

@@ -13,6 +13,7 @@ from leadline.model.errors import DatasetError
 from leadline.sources.base import CrawlScope
 from leadline.sources.files import names
 from leadline.sources.files.collector import Collection, Collector, Folder, home_of
+from leadline.sources.files.copies import find_copies
 from leadline.sources.files.file import File, settle, stamp_of
 from leadline.sources.files.formats import delta, registry
 from leadline.sources.files.groups import Group
@@ -113,13 +114,18 @@ class Crawl:
     def _grouped(self, found: Sequence[Found], broken: Sequence[File]) -> Iterator[Group]:
         tables = self._with_shared_headers([table for table in found if isinstance(table, Table)])
         loose = {id(table): table for table in tables}
+        copies = find_copies(table.file for table in tables if table.is_collectable)
         if not self._store.is_file():
-            collectable = [table for table in tables if table.is_collectable]
+            collectable = [t for t in tables if t.is_collectable and t.file.path not in copies]
             for collection in Collector(collectable, self._folder_options).collections():
                 yield self._ruled(_numbered(self._collection_group(collection, broken)))
                 for table in collection.tables:
                     del loose[id(table)]
-        yield from (self._ruled(_numbered(_table_group(table))) for table in loose.values())
+        for table in loose.values():
+            group = self._ruled(_numbered(_table_group(table)))
+            if original := copies.get(table.file.path):
+                group = replace(group, notes=(f"The file is a copy of {original.shown_path[-1]}.",))
+            yield group
         yield from (self._text_group(text) for text in found if isinstance(text, Text))
 
     def _with_shared_headers(self, tables: Sequence[Table]) -> list[Table]:

@@ -33,6 +33,7 @@ _PERSONAL = re.compile(
     r"|(?<![a-z\d])[3-6]\d{12,18}(?![a-z\d])",
     re.IGNORECASE,
 )
+_IBAN = re.compile(r"(?<![A-Za-z\d])([A-Z]{2}[0-9]{2})([A-Z0-9]{11,30})(?![A-Za-z\d])")
 _PARTITION = re.compile(r"([^\W\d][\w. -]*)=(.*)")
 _CALENDAR_KEY = re.compile(r"year|quarter|month|week|day|hour|minute|date|dt|ds", re.IGNORECASE)
 _NULL_PARTITIONS = ("", "__HIVE_DEFAULT_PARTITION__")
@@ -55,7 +56,12 @@ def shown(part: str, is_folder: bool = True) -> str:
     part = part.encode(errors="replace").decode()
     if is_folder and (pair := partition(part)):
         return part if _CALENDAR_KEY.fullmatch(pair[0]) else f"{pair[0]}={HIDDEN_VALUE}"
-    return _PERSONAL.sub(HIDDEN_VALUE, part)
+    return _PERSONAL.sub(HIDDEN_VALUE, _IBAN.sub(_hidden_if_iban, part))
+
+
+def _hidden_if_iban(found: re.Match[str]) -> str:
+    digits = "".join(str(int(sign, 36)) for sign in found[2] + found[1])
+    return HIDDEN_VALUE if int(digits) % 97 == 1 else found[0]
 
 
 def template(name: str) -> str:

@@ -12,10 +12,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from leadline.exports.inventory import inventory
 from leadline.model.datasets import DatasetKind
 from leadline.model.reading import ReadRequest
 from leadline.sources.files import file
 from leadline.sources.files.formats import delimited
+from leadline.sources.files.options import FileOptions
 from tests.support.files import bytes_under, write
 from tests.support.reading import crawl, read_all, read_dataset, read_one
 
@@ -344,3 +346,37 @@ def test_any_dialect_reads_back_the_same_values(
 def test_no_text_breaks_the_reader(tmp_path, text):
     found = read_one(write(tmp_path / "t.csv", text))
     assert found.dataset.error or len(found.table) <= len(text)
+
+
+@pytest.mark.parametrize("between", [1, 20_000])
+def test_mixed_encodings_are_refused_with_the_line(data, workspace, between):
+    western = ("n,name\n1,Françoise Müller\n" + "2,plain\n" * between).encode("cp1252")
+    path = write(data / "t.csv", western + "3,José\n".encode())
+    [failure] = workspace.scan(data, plugins=[]).failures
+    assert f"mixes encodings: line {between + 3:,} is UTF-8" in failure.message
+    found = read_one(path, encoding="utf-8")
+    assert (found.columns["name"][-1], found.lost_rows) == ("José", 1)
+    assert read_one(path, encoding="cp1252").columns["name"][0] == "Françoise Müller"
+
+
+def test_a_comment_among_the_rows_is_searched(data):
+    found = read_all(write(data / "t.csv", "id,a,b\n1,x,y\n# ask ann@x.example\n2,x,y\n3,x,y\n"))
+    assert "ann@x.example" in found["t (other text)"].columns["text"][0]
+
+
+def test_rows_that_are_left_out_do_not_count_as_clean(data, workspace):
+    path = write(data / "t.csv", "id,a\n1,x\n2,x,ann@x.example\n3,x\n4,x\n")
+    workspace.scan(data, plugins=["domains"])
+    [gap] = inventory(workspace.datasets())
+    assert "left out: 1 (line 3)" in gap.not_searched
+    write(path, "id,a\n1,x\n")
+    workspace.scan(data, plugins=["domains"])
+    assert not inventory(workspace.datasets())
+
+
+@pytest.mark.parametrize(
+    ("given", "reason"), [({"encoding": "hex"}, "no encoding"), ({"delimiter": "\\t"}, "a tab")]
+)
+def test_settings_that_could_read_nothing_are_refused(given, reason):
+    with pytest.raises(ValueError, match=reason):
+        FileOptions(**given)

@@ -37,6 +37,10 @@ def lines(values):
         ("t.log", lines(RECORDS).encode("utf-8-sig")),
         ("t.jsonl", lines(RECORDS).replace("\n", "", 1) + "\n"),
         ("t.json", json.dumps(PAIR)),
+        ("t.json", '[["id", "kind"], [1, "a"], [2, "b"]]'),
+        ("t.json", '{"values": [["id", "kind"], [1, "a"], [2, "b"]]}'),
+        ("t.json", '[{"id": 1, "kind": "a", "id": 1}, {"id": 2, "kind": "b"}]'),
+        ("t.xml", '<a><r><field name="id">1</field><field name="kind" value="a"/></r>' + LAST),
         ("t.xml", '<a xmlns="urn:x"><b><r id="1" kind="a"/><r id="2"><kind>b</kind></r></b></a>'),
     ],
 )
@@ -201,3 +205,27 @@ def test_every_value_of_any_record_stays_in_its_row(tmp_path, monkeypatch, rows)
     monkeypatch.setattr(records, "_BATCH_RECORDS", 3)
     found = read_one(write(tmp_path / "t.jsonl", lines(rows))).table.to_pylist()
     assert [sorted(words_in(row)) for row in found] == [sorted(words_in(row)) for row in rows]
+
+
+def test_a_repeated_key_keeps_all_its_values(data):
+    found = read_one(write(data / "t.json", '[{"to": "ann@x.example", "to": "-"}, {"to": "b"}]'))
+    assert found.columns == {"to": [["ann@x.example", "-"], ["b"]]}
+
+
+def test_lists_without_a_header_lose_no_row(data):
+    found = read_one(write(data / "t.json", '[["Aino", "Virtanen"], ["Bo", "Lund"]]'))
+    assert found.columns == {"value": [["Aino", "Virtanen"], ["Bo", "Lund"]]}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("t.xml", '<a owner="ann@x.example"><r id="1" kind="a"/>' + LAST),
+        ("t.xml", '<a><r id="1" kind="a"/><!-- <r kind="ann@x.example"/> -->' + LAST),
+        ("t.json", json.dumps({"next": "/2?user=ann@x.example", "data": RECORDS})),
+    ],
+)
+def test_an_address_around_the_records_is_searched(data, name, content):
+    found = read_all(write(data / name, content))
+    assert found["t"].columns == PAIR
+    assert "ann@x.example" in "".join(found["t (other text)"].columns["text"])

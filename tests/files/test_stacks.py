@@ -1,7 +1,9 @@
-"""Tables that lie one below another."""
+"""Tables that lie below or beside each other."""
 
 import csv
+import gzip
 import io
+from itertools import zip_longest
 
 import pytest
 from hypothesis import given
@@ -81,11 +83,69 @@ def test_a_title_between_tables_is_searched(data, save):
     assert "ann@x.example" in found["t (other text)"].columns["text"][0]
 
 
-def test_tables_that_are_not_parted_are_named_in_a_note(data):
-    late = as_text(data / "late", [*PARTS, *MORE_PARTS * 4000, [], *STAFF])
-    beside = as_sheet(data / "t", [[*a, None, *b] for a, b in zip(PARTS, SHOPS, strict=True)])
-    assert "a further table" in read_all(late)["late"].notes
-    assert "side by side" in read_all(beside)["t"].notes
+LONG = [*PARTS, *MORE_PARTS * 4000]
+
+
+@pytest.mark.parametrize("below", [STAFF, [*SHOPS, *SHOPS[1:] * 500]])
+def test_a_table_may_begin_past_the_head(data, below):
+    found = tables(as_text(data / "t", [*LONG, [], ["Others"], *below]))
+    assert found == {"t": LONG, "t (2)": below}
+
+
+def test_a_late_paragraph_in_quotes_is_no_table(data):
+    rows = [*LONG, [5, "see\r\n\r\nsurname,role\r\nQuispe,clerk\r\nSzabó,driver", 3]]
+    assert tables(as_text(data / "t", rows)) == {"t": rows}
+
+
+def test_a_late_table_that_is_not_parted_is_named_in_a_note(data):
+    text = as_text(data / "t", [*LONG, [], *STAFF]).read_bytes()
+    assert "a further table" in read_all(write(data / "t.csv.gz", gzip.compress(text)))["t"].notes
+
+
+def beside(left, right):
+    pairs = zip_longest(left, right, fillvalue=[])
+    return [[*[*a, *[None] * 4][:4], *b] for a, b in pairs]
+
+
+ALL_PARTS = [*PARTS, *MORE_PARTS]
+JOINED = [a + b for a, b in zip(PARTS, SHOPS, strict=True)]
+SIDE_BY_SIDE = {
+    "a shorter one": (beside(ALL_PARTS, SHOPS), [ALL_PARTS, SHOPS]),
+    "a lower one": (beside(ALL_PARTS, [[], ["Shops"], *SHOPS]), [ALL_PARTS, SHOPS]),
+    "above a third": ([*beside(ALL_PARTS, SHOPS), [], *STAFF], [ALL_PARTS, STAFF, SHOPS]),
+    "a margin": (beside(PARTS, SHOPS), [JOINED]),
+    "a margin above a footnote": ([*beside(PARTS, SHOPS), [], ["As counted in May"]], [JOINED]),
+    "a margin above a table": ([*beside(PARTS, SHOPS), [], *STAFF], [JOINED, STAFF]),
+}
+
+
+@pytest.mark.parametrize("case", SIDE_BY_SIDE)
+def test_tables_side_by_side(data, case):
+    rows, expected = SIDE_BY_SIDE[case]
+    assert list(tables(as_sheet(data / "t", rows)).values()) == expected
+
+
+def test_columns_that_few_rows_fill_stay_in_their_table(data):
+    rows = beside([*ALL_PARTS, [5, "rod", 3]], [SHOPS[0], [], *SHOPS[1:]])
+    assert "An empty column" in read_all(as_sheet(data / "t", rows))["t"].notes
+
+
+@pytest.mark.parametrize("save", [as_text, as_sheet])
+def test_subtotals_are_no_rows(data, save):
+    first, second = ["Small total", None, 19], ["Subtotal", None, 3]
+    rows = [*PARTS, first, *MORE_PARTS, second, ["Grand Total", None, 22]]
+    assert tables(save(data / "t", rows)) == {"t": ALL_PARTS}
+
+
+@pytest.mark.parametrize("save", [as_text, as_sheet])
+def test_group_names_may_repeat_above_the_header(data, save):
+    assert tables(save(data / "t", [["Part", "Part", "Store"], *PARTS])) == {"t": PARTS}
+
+
+@pytest.mark.parametrize("save", [as_text, as_sheet])
+def test_addresses_in_a_header_are_searched(data, save):
+    found = read_all(save(data / "t", [["week", "ann@x.example"], [1, 5], [2, 7]]))
+    assert "ann@x.example" in found["t (other text)"].columns["text"][0]
 
 
 def test_a_series_of_files_gives_a_collection_for_each_table(data):

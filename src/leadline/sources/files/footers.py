@@ -15,6 +15,7 @@ _MOST_FOOTER_ROWS = 8
 _TOTAL = re.compile(
     r"(?i)(?:grand |sub)?(?:total[es]?|totaal|sum|summe|gesamt|somme|suma)\b\W*|\*+"
 )
+_SUBTOTAL = re.compile(r"(?i)total|totaal|summe|gesamt|ergebnis|\b(?:sum|somme|suma)\b")
 _WORDS_OF_A_SENTENCE = 4
 
 
@@ -22,10 +23,22 @@ def is_totals_label(row: Row) -> bool:
     return any(_TOTAL.fullmatch(cell.strip()) for cell in row[:3])
 
 
-def ends_in_totals(rows: Sequence[Row]) -> bool:
-    """Whether the last row says that it is a total, and one of its numbers is."""
+def totals_among(rows: Sequence[Row]) -> list[int]:
+    """The last row, if it says that it is a total and one of its numbers is, and its subtotals."""
     if len(rows) < 3 or not is_totals_label(rows[-1]):
-        return False
+        return []
+    subtotals, start = [], 0
+    for number, row in enumerate(rows[:-1]):
+        if any(map(_SUBTOTAL.search, row[:3])) and _last_is_sum(rows[start : number + 1]):
+            subtotals.append(number)
+            start = number + 1
+    skipped = set(subtotals)
+    if _last_is_sum([row for number, row in enumerate(rows) if number not in skipped]):
+        return [*subtotals, len(rows) - 1]
+    return [len(rows) - 1] if _last_is_sum(rows) else []
+
+
+def _last_is_sum(rows: Sequence[Row]) -> bool:
     columns = zip_longest(*rows, fillvalue="")
     return any(_adds_up(column, mark) for column in columns for mark in ".,")
 

@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from leadline.model.errors import DatasetError
+from leadline.sources.documents.pieces import may_be_personal
 from leadline.sources.files import limits
 from leadline.sources.files.cells import Row, filled, kind_of, reach
 from leadline.sources.files.header import column_kinds, has_labels, is_header
@@ -35,6 +37,11 @@ class Heading:
     @property
     def first_row(self) -> int:
         return self.skipped + (self.labels is not None) + self.is_underlined
+
+    @property
+    def personal_labels(self) -> Row:
+        """A pivot table has values for labels, which no search of its rows would see."""
+        return list(filter(may_be_personal, self.labels or ()))
 
     @property
     def layout(self) -> dict[str, Any]:
@@ -94,7 +101,13 @@ def _width(table: Sequence[Row]) -> int:
 
 
 def _rows_above(rows: Sequence[Row]) -> int:
-    return _narrow_rows_above(rows) or _remarks_above(rows)
+    return _narrow_rows_above(rows) or _remarks_above(rows) or _groups_above(rows)
+
+
+def _groups_above(rows: Sequence[Row]) -> int:
+    """pandas repeats a group's name above each of its columns."""
+    repeats = len(rows) > 2 and any(a and a == b for a, b in pairwise(rows[0]))
+    return int(repeats and _is_labels_alone(rows[1:]))
 
 
 def _remarks_above(rows: Sequence[Row]) -> int:

@@ -40,10 +40,18 @@ class FileOptions(Options):
     min_members: int = Field(3, ge=1)
     """The fewest files that make a collection."""
 
+    @field_validator("delimiter", mode="before")
+    @classmethod
+    def _one_character(cls, given: object) -> object:
+        if isinstance(given, str) and len(given) != 1:
+            raise ValueError('it should be one character; write a tab as "\\t", in double quotes')
+        return given
+
     @field_validator("encoding")
     @classmethod
     def _known_encoding(cls, name: str | None) -> str | None:
         try:
+            "".encode(name or "ascii")  # Refuses codecs such as `hex`, which are not for text.
             return name and codecs.lookup(name).name
         except LookupError:
             raise ValueError("there is no encoding of that name") from None

@@ -50,7 +50,7 @@ class Table(ABC):
     sheet: str | None = None
     """Its name in a file that can hold several."""
     position: int = 1
-    """Among the tables that lie one below another in its sheet or text."""
+    """Among the tables that lie below or beside each other in its sheet or text."""
     first_cells: Sequence[str] = ()
     """Its header or its first row of data, where it could be either."""
     layout: Mapping[str, Any] = field(default_factory=dict)

@@ -1,10 +1,11 @@
 """CSV and its kin: finds the table in a text file, and cuts a large one into parts."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -15,6 +16,7 @@ from leadline.sources.files import limits
 from leadline.sources.files.cells import Row, decimal_mark, filled
 from leadline.sources.files.documents import text_rows
 from leadline.sources.files.file import BLOCK_BYTES, HEAD_BYTES, File
+from leadline.sources.files.formats import late_tables
 from leadline.sources.files.formats.delimited_rows import RowReader, count_lines
 from leadline.sources.files.formats.dialect import ONE_COLUMN, Dialect, Record, detect_dialect
 from leadline.sources.files.grid import HEAD_ROWS, Heading, find_heading
@@ -23,9 +25,16 @@ from leadline.sources.files.names import column_names
 from leadline.sources.files.options import FileOptions
 from leadline.sources.files.stacks import options_at, table_starts
 from leadline.sources.files.table import SPLIT_BYTES, Field, Found, Table, Text
-from leadline.sources.files.text import as_utf8, decode_head, encoding_of_all, is_utf8
+from leadline.sources.files.text import (
+    as_utf8,
+    decode_head,
+    encoding_of_all,
+    is_utf8,
+    require_unmixed,
+)
 
 _SURE_EXTENSIONS = ("csv", "tsv", "psv", "tab", "tbl")
+_COMMENT = re.compile(r"\n(# .*)")
 _LONGEST_LABEL = 6
 """In words."""
 
@@ -37,6 +46,7 @@ class DelimitedTable(Table):
     title = "delimited text"
 
     encoding: str
+    is_encoding_given: bool
     dialect: Dialect
     heading: Heading
     width: int
@@ -44,16 +54,17 @@ class DelimitedTable(Table):
     start: int
     """Where the rows begin, in bytes of UTF-8."""
     end: int | None
-    """Where the next table does. That lies within the file's head."""
+    """Where the next table does."""
 
     def complete(self, room: int) -> Table:
-        encoding = encoding_of_all(self.file, self.encoding)
+        encoding = encoding_of_all(self.file, self.encoding, self.is_encoding_given)
         return replace(self, encoding=encoding, layout={**self.layout, "encoding": encoding})
 
     def parts(self) -> Sequence[Span]:
         size = self.file.size
         if (
             self.end
+            or self.position > 1
             or self.file.compression
             or not is_utf8(self.encoding)
             or size < 2 * SPLIT_BYTES
@@ -72,7 +83,7 @@ class DelimitedTable(Table):
 
     def _blocks(self, start: int, end: int | None) -> Iterator[bytes]:
         blocks = as_utf8(self.file.blocks(start, end), self.encoding)
-        return iter([b"".join(islice(blocks, 2))[: self.end]]) if self.end else blocks
+        return _first_bytes(blocks, self.end) if self.end else blocks
 
     def _record_after(self, offset: int) -> int | None:
         """The start of a line that provably does not lie inside quotes."""
@@ -94,6 +105,12 @@ class DelimitedTable(Table):
         return b"".join(self.file.blocks(offset, offset + size))
 
 
+def _first_bytes(blocks: Iterator[bytes], size: int) -> Iterator[bytes]:
+    while size > 0 and (block := next(blocks, None)) is not None:
+        yield block[:size]
+        size -= len(block)
+
+
 def inspect(file: File, options: FileOptions) -> list[Found]:
     is_sure = file.extension in _SURE_EXTENSIONS or bool(options.format or options.delimiter)
     if not (head := _head(file, options.encoding)):
@@ -104,8 +121,12 @@ def inspect(file: File, options: FileOptions) -> list[Found]:
     most = None if may_be_stacked else HEAD_ROWS + (options.skip_rows or 0)
     records = list(islice(dialect.records(text, start=start), most))
     starts = table_starts([record.cells for record in records], options)
+    if is_sure and (whole := _with_late_tables(file, encoding, dialect, records, options)):
+        all_starts = table_starts([record.cells for record in whole.records], options)
+        if len(all_starts) > len(starts):
+            (encoding, text, records), starts = whole, all_starts
     tables: list[Found] = []
-    above = ""
+    above, body_start = "", 0
     for position, (first, last) in enumerate(pairwise([*starts, None]), 1):
         assert first is not None
         own = options_at(options, position)
@@ -115,9 +136,33 @@ def inspect(file: File, options: FileOptions) -> list[Found]:
             return [Text(file)]
         tables.append(block.table(file, encoding, position, last and records[last - 1].end))
         above += text[block.start if first else 0 : block.offset(block.heading.skipped)]
+        body_start = body_start or block.offset(block.heading.first_row) - 1
+        above += "".join(f"{label}\n" for label in block.heading.personal_labels)
+    if not options.encoding:
+        require_unmixed(islice(file.blocks(), 1), encoding)
+    comments = _COMMENT.findall(text, body_start) if dialect.delimiter != ONE_COLUMN else []
+    above += "\n".join(line for line in comments if dialect.delimiter not in line)
     if may_be_personal(above):
-        return [*tables, Text(file, partial(text_rows, [("above the table", above)]))]
+        return [*tables, Text(file, partial(text_rows, [("outside the rows", above)]))]
     return tables
+
+
+class _Whole(NamedTuple):
+    encoding: str
+    text: str
+    records: list[Record]
+
+
+def _with_late_tables(
+    file: File, encoding: str, dialect: Dialect, head: Sequence[Record], options: FileOptions
+) -> _Whole | None:
+    """Only a file whose end hints at a further table is read whole."""
+    rows = [record.cells for record in head[-HEAD_ROWS:]]
+    if not rows or not late_tables.may_end_in_another(file, encoding, dialect, rows):
+        return None
+    encoding = encoding_of_all(file, encoding, bool(options.encoding))
+    text = decode_head(file.content(), encoding)
+    return _Whole(encoding, text, late_tables.with_later_records(text, dialect, head))
 
 
 @dataclass
@@ -157,6 +202,7 @@ class _Block:
             layout=_layout(encoding, self.dialect, heading, body),
             notes=heading.notes if heading.names else ("The file is empty.",),
             encoding=encoding,
+            is_encoding_given=bool(self.options.encoding),
             dialect=self.dialect,
             heading=heading,
             width=max(len(heading.names), min(map(len, body), default=0)),

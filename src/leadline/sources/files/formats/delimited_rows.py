@@ -110,7 +110,7 @@ class RowReader:
         return self._log.tallies.get(EMPTY_ROWS, Tally()).count
 
     def _report_other_headers(self, text: str) -> None:
-        """A crawl parts only the tables that begin in a file's head."""
+        """A crawl may miss a table that begins past a file's head."""
         for start in islice(self._dialect.after_gaps(text), _MOST_GAPS):
             row = next(self._dialect.records(text, start=start)).cells
             is_other = self._heading.labels and row != self._heading.labels
@@ -202,10 +202,10 @@ class RowReader:
         ):
             return batch
         rows = zip(*(column.fill_null("").to_pylist() for column in batch.columns), strict=True)
-        if not footers.ends_in_totals(list(rows)):
+        if not (totals := set(footers.totals_among(list(rows)))):
             return batch
-        self._log.add(footers.TOTALS_ROW, 1, "the last row")
-        return batch[:-1]
+        self._log.add(footers.TOTALS_ROW, len(totals), "the last row")
+        return batch.filter(pa.array(number not in totals for number in range(len(batch))))
 
     def _without(self, batch: pa.RecordBatch, unwanted: pa.Array, what: str) -> pa.RecordBatch:
         if not unwanted.true_count:

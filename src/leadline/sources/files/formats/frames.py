@@ -1,13 +1,43 @@
-"""Tables that pandas and web services write as one JSON object, and not as records."""
+"""Tables that pandas and web services write in JSON, but not as records."""
 
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 from leadline.sources.files.formats.nesting import KEYS
+from leadline.sources.files.header import has_labels, is_header
+from leadline.sources.files.labels import are_worded_as_labels
 from leadline.sources.files.names import is_data_key
 
 Record = dict[str, Any]
+
+_HEAD_ROWS = 12
+
+
+def under_header(values: Iterator[Any]) -> Iterator[Any]:
+    """`[["a", "b"], [1, 2]]` as records. Other values stay as they are."""
+    head = list(islice(values, _HEAD_ROWS))
+    if not has_header(head):
+        return chain(head, values)
+    return (_labelled(row, head[0]) for row in chain(head[1:], values))
+
+
+def has_header(values: Sequence[Any]) -> bool:
+    head = values[:_HEAD_ROWS]
+    if len(head) < 2 or not all(isinstance(row, list) for row in head):
+        return False
+    names = {label for label in head[0] if type(label) is str}
+    if not 1 < len(names) == len(head[0]):
+        return False
+    table = [[cell if isinstance(cell, str) else "" for cell in row] for row in head]
+    return has_labels(table) or (are_worded_as_labels(table[0]) and is_header(table))
+
+
+def _labelled(row: Any, labels: list[str]) -> Any:
+    if not isinstance(row, list):
+        return row
+    unnamed = (f"column_{place}" for place in range(len(labels) + 1, len(row) + 1))
+    return dict(zip(chain(labels, unnamed), row, strict=False))
 
 
 def frame_rows(value: Any) -> Iterator[Record] | None:

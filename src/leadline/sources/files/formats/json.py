@@ -17,7 +17,7 @@ from leadline.sources.documents.encodings import detect_encoding
 from leadline.sources.files import limits
 from leadline.sources.files.documents import text_rows
 from leadline.sources.files.file import HEAD_BYTES, File, capped
-from leadline.sources.files.formats.frames import frame_rows
+from leadline.sources.files.formats.frames import frame_rows, has_header, under_header
 from leadline.sources.files.formats.nesting import KEYS
 from leadline.sources.files.formats.records import (
     ID_FIELD,
@@ -29,12 +29,28 @@ from leadline.sources.files.formats.records import (
 from leadline.sources.files.names import is_data_key
 from leadline.sources.files.options import FileOptions
 from leadline.sources.files.table import EMPTY_ROWS, UNPARSED_ROWS, Found, Text
-from leadline.sources.files.text import as_utf8, decode_head, encoding_of_all
+from leadline.sources.files.text import as_utf8, decode_head, encoding_of_all, require_unmixed
 
 Keys = tuple[str, ...]
 
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A key that is repeated with other values holds the list of them, as an XML element would."""
+    members = dict(pairs)
+    if len(members) == len(pairs):
+        return members
+    given: dict[str, list[Any]] = {}
+    for key, value in pairs:
+        given.setdefault(key, []).append(value)
+    return {k: own if own.count(own[0]) < len(own) else own[0] for k, own in given.items()}
+
+
 _DECODER = json.JSONDecoder(
-    parse_float=Number, parse_int=Number, parse_constant=Number, strict=False
+    parse_float=Number,
+    parse_int=Number,
+    parse_constant=Number,
+    strict=False,
+    object_pairs_hook=_object,
 )
 _LINE_EXTENSIONS = ("jsonl", "ndjson", "jsonlines")
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
@@ -43,6 +59,7 @@ _PAGING = re.compile(
     r"(?i)_?(?:(?:next|prev|pag(?:e|ing|ination)|cursor|total|@odata).*|first|last|self|links?"
     r"|status|count|version|type|kind|object|request_?id|\$schema)"
 )
+_ADDRESS = re.compile(r"\w(?:@|%40)\w")
 _DEEPEST_ENVELOPE = 3
 
 
@@ -52,21 +69,25 @@ class JsonTable(RecordTable):
     is_quoted = True
 
     encoding: str
+    is_encoding_given: bool
     form: Literal["lines", "values", "envelope"]
     """A line or a value is a record, and an envelope holds them."""
     inside: Keys = ()
     """The keys that lead from a value of the file to its records."""
 
     def complete(self, room: int) -> "JsonTable":
-        table = replace(self, encoding=encoding_of_all(self.file, self.encoding))
-        return RecordTable.complete(table, room)
+        return RecordTable.complete(self.with_encoding_of_all(), room)
+
+    def with_encoding_of_all(self) -> "JsonTable":
+        encoding = encoding_of_all(self.file, self.encoding, self.is_encoding_given)
+        return replace(self, encoding=encoding)
 
     def records(self, log: ReadLog) -> Iterator[Any]:
         if self.form == "lines":
-            return _lines(self.file, self.encoding, log)
+            return under_header(_lines(self.file, self.encoding, log))
         values = _values(self.file, self.encoding)
         if self.form == "values":
-            return values
+            return under_header(values)
         return (record for value in values for record in _records_in(value, self.inside))
 
 
@@ -74,15 +95,19 @@ def inspect(file: File, options: FileOptions) -> list[Found]:
     head = file.head()
     if not (encoding := options.encoding or detect_encoding(head)):
         return [Text(file)]
+    if not options.encoding:
+        require_unmixed([head], encoding)
     text = decode_head(head, encoding).lstrip("\ufeff \t\r\n")
-    table = JsonTable(file=file, encoding=encoding, form="values")
+    table = JsonTable(
+        file=file, encoding=encoding, is_encoding_given=bool(options.encoding), form="values"
+    )
     if not text:
         return [replace(table, notes=("The file is empty.",))]
     is_named_so = file.extension in _LINE_EXTENSIONS and not text.startswith("[{")
     if _has_record_lines(text) or (is_named_so and _starts_with_value(text)):
         table = replace(table, form="lines", layout={"format": "JSON Lines"}).with_head()
         has_others = _OTHER_LINE.search(f"\n{text}")
-        return [table, Text(file, partial(_other_lines, file, encoding))] if has_others else [table]
+        return [table, Text(file, partial(_other_lines, table))] if has_others else [table]
     if text.startswith("[") and not options.records:
         return [table.with_head()]
     return _in_envelope(table, options)
@@ -111,7 +136,7 @@ def _starts_with_value(text: str) -> bool:
 
 
 def _in_envelope(table: JsonTable, options: FileOptions) -> list[Found]:
-    table = replace(table, encoding=encoding_of_all(table.file, table.encoding))
+    table = table.with_encoding_of_all()
     values = _values(table.file, table.encoding)
     top, is_alone = next(values), next(values, None) is None
     if is_alone or options.records:
@@ -151,7 +176,7 @@ def _is_record(value: Any) -> bool:
 
 def _record_places(value: Any, keys: Keys) -> Iterator[Keys]:
     if isinstance(value, list):
-        if value and all(isinstance(item, dict) for item in value):
+        if value and (all(isinstance(item, dict) for item in value) or has_header(value)):
             yield keys
     elif isinstance(value, dict):
         if _is_keyed(value):
@@ -174,7 +199,7 @@ def _records_in(value: Any, keys: Keys) -> Iterator[Any]:
             raise DatasetError("There is nothing at the path that the `records` setting names.")
         value = value[key]
     if isinstance(value, list) and keys:
-        yield from value
+        yield from under_header(iter(value))
     elif (rows := frame_rows(value)) is not None:
         yield from rows
     elif isinstance(value, dict) and _is_keyed(value):
@@ -186,9 +211,11 @@ def _records_in(value: Any, keys: Keys) -> Iterator[Any]:
 
 
 def _strings_outside(value: Any, keys: Keys, places: list[Keys]) -> Iterator[str]:
-    if keys in places or (keys and _PAGING.fullmatch(keys[-1])):
+    if keys in places:
         return
-    if type(value) is str:
+    if keys and _PAGING.fullmatch(keys[-1]):  # A link to the next page repeats the query.
+        yield from filter(_ADDRESS.search, _strings_outside(value, (), []))
+    elif type(value) is str:
         yield value
     elif isinstance(value, list):
         for item in value:
@@ -222,6 +249,8 @@ def _line_values(line: bytes) -> list[Any] | None:
         while text:
             value, end = _DECODER.raw_decode(text)
             values.append(value)
+            if end == len(text):
+                break
             if (text := text[end:].lstrip(", ")) and text[0] != "{":
                 return None
     except ValueError:
@@ -229,9 +258,9 @@ def _line_values(line: bytes) -> list[Any] | None:
     return values
 
 
-def _other_lines(file: File, encoding: str) -> Iterator[pa.RecordBatch]:
+def _other_lines(table: JsonTable) -> Iterator[pa.RecordBatch]:
     """A log has stack traces and banners among its records."""
-    lines = _split_lines(as_utf8(file.blocks(), encoding_of_all(file, encoding)))
+    lines = _split_lines(as_utf8(table.file.blocks(), table.with_encoding_of_all().encoding))
     others = (line.decode(errors="replace") for line in lines if _line_values(line) is None)
     while some := list(islice(others, 10_000)):
         yield from text_rows([("outside the records", "".join(some))])

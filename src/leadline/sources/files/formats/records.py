@@ -5,7 +5,8 @@ from abc import abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from itertools import chain, islice
+from itertools import chain, islice, repeat
+from operator import contains
 from typing import Any, ClassVar, Self
 
 import pyarrow as pa
@@ -90,7 +91,7 @@ class Shape:
             yield from self._in_lists(lists, path, depth)
             return
         objects = [v if type(v) is dict else {} for v in values] if dict in kinds else []
-        if any(OWN_TEXT in one for one in objects):
+        if any(map(contains, objects, repeat(OWN_TEXT))):
             own = [v.pop(OWN_TEXT, None) if type(v) is dict else v for v in values]
             yield from self._leaves(own, path, depth + 1)
         elif kinds != {dict} or not any(objects):
@@ -116,7 +117,9 @@ class Shape:
             self.maps.add(path)
         named = [] if path in self.maps else [key for key in keys if not is_data_key(key)]
         for key in named:
-            yield from self._leaves([one.get(key) for one in objects], (*path, key), depth + 1)
+            yield from self._leaves(
+                list(map(dict.get, objects, repeat(key))), (*path, key), depth + 1
+            )
         if data := keys.keys() - named:
             own = [[key for key in one if key in data] or None for one in objects]
             values = [k and [one[key] for key in k] for one, k in zip(objects, own, strict=True)]
@@ -135,8 +138,9 @@ class Shape:
             return False
         if filled == 1:
             return is_keyed(next(filter(None, objects)), 3)
-        kinds = {type(value) for one in objects for value in one.values()} - {type(None)}
-        return filled > 2 and len(kinds) == 1 and (is_sparse or entries == len(keys))
+        if filled < 3 or not (is_sparse or entries == len(keys)):
+            return False
+        return len({type(value) for one in objects for value in one.values()} - {type(None)}) == 1
 
 
 def is_keyed(members: Mapping[str, Any], fewest: int) -> bool:

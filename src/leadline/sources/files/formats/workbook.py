@@ -16,7 +16,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, Password
 from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
 from leadline.sources.documents.extract import read_document
-from leadline.sources.files import footers, grid, limits, stacks
+from leadline.sources.files import footers, grid, limits, neighbours, stacks
 from leadline.sources.files.cells import Row, filled
 from leadline.sources.files.documents import text_rows
 from leadline.sources.files.file import File
@@ -37,7 +37,7 @@ from leadline.sources.files.table import (
 
 _SIGNATURES = (b"PK", b"\xd0\xcf\x11\xe0")
 _WORDS_OF_A_VALUE = 5
-_SIDE_BY_SIDE = "An empty column runs through it. Tables that lie side by side are read as one."
+_SIDE_BY_SIDE = "An empty column runs through it. Its two sides are read as one table."
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class _Block:
     heading: Heading
     body: list[Row]
     outside: list[Row]
-    has_totals: bool
+    totals: int
     repeated_headers: int
     has_empty_column: bool
 
@@ -75,8 +75,8 @@ class SheetTable(Table):
             log.add(EMPTY_ROWS, len(block.body) - len(rows))
         if block.repeated_headers:
             log.add(REPEATED_HEADERS, block.repeated_headers)
-        if block.has_totals:
-            log.add(footers.TOTALS_ROW, 1, "the last row")
+        if block.totals:
+            log.add(footers.TOTALS_ROW, block.totals, "the last row")
         schema = pa.schema((name, pa.string()) for name in block.heading.names)
         for start in range(0, len(rows), BATCH_ROWS):
             yield text_batch(rows[start : start + BATCH_ROWS], schema)
@@ -134,12 +134,13 @@ def _sheet_names(book: CalamineWorkbook) -> list[str]:
 
 
 def _blocks(book: CalamineWorkbook, name: str, options: FileOptions) -> list[_Block]:
-    rows = _rows(book, name)
-    bounds = pairwise([*stacks.table_starts(rows, options), len(rows)])
-    return [
-        _block(rows[start:end], stacks.options_at(options, position))
-        for position, (start, end) in enumerate(bounds, 1)
-    ]
+    blocks: list[_Block] = []
+    for rows in neighbours.bands(_rows(book, name), options):
+        bounds = pairwise([*stacks.table_starts(rows, options), len(rows)])
+        for position, (start, end) in enumerate(bounds, 1):
+            own = stacks.options_at(options, position)
+            blocks += (_block(band, own) for band in neighbours.bands(rows[start:end], own))
+    return blocks
 
 
 def _block(rows: list[Row], options: FileOptions) -> _Block:
@@ -160,12 +161,13 @@ def _block(rows: list[Row], options: FileOptions) -> _Block:
         page_titles = [row for row in body if row and stacks.is_page_title(row, titles)]
         dropped = {tuple(labels), *map(tuple, page_titles)}
         body = [row for row in body if tuple(row) not in dropped]
-    has_totals = footers.ends_in_totals([row for row in body if filled(row)])
+    places = [number for number, row in enumerate(body) if filled(row)]
+    totals = {places[n] for n in footers.totals_among([body[place] for place in places])}
     return _Block(
         replace(heading, skipped=start, titles=len(titles), names=column_names(labels)),
-        body[:-1] if has_totals else body,
+        [row for number, row in enumerate(body) if number not in totals] if totals else body,
         [*titles, *page_titles, *rows[end:]],
-        has_totals,
+        len(totals),
         repeated,
         has_empty_column=sum(is_used for is_used, _ in groupby(used)) > 1,
     )
@@ -210,6 +212,8 @@ def _other_text(block: _Block) -> str:
     rows = block.outside
     if not block.is_table:
         rows = [*rows, block.heading.labels or (), *block.body]
+    else:
+        rows = [*rows, block.heading.personal_labels]
     return "\n".join("\t".join(filter(None, row)) for row in rows if filled(row))
 
 

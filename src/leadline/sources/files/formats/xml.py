@@ -14,6 +14,7 @@ from lxml import etree
 from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
 from leadline.sources.documents.markup import local
+from leadline.sources.documents.pieces import may_be_personal
 from leadline.sources.files import limits
 from leadline.sources.files.documents import text_rows
 from leadline.sources.files.file import HEAD_BYTES, File
@@ -32,6 +33,7 @@ Element = Any
 _SCHEMA_INSTANCE = "{http://www.w3.org/2001/XMLSchema-instance}"
 _MISDECLARED = re.compile(rb"(?i)(?:\xef\xbb\xbf)?<\?xml[^>]*encoding=.utf-16")
 """.NET declares its strings as UTF-16, and saves them as UTF-8."""
+_FIELD_TAGS = frozenset({"field", "Field", "column", "Column", "col", "property", "Property"})
 _DEEPEST_RECORDS = 4
 _HEAD_BLOCKS = 2
 _OTHER_ELEMENTS = "Elements outside the records, left out (set `records` to search them)"
@@ -71,7 +73,10 @@ def inspect(file: File, options: FileOptions) -> list[Found]:
     if not is_whole and places == [(_name(root),)] and len(root) == 1:
         places = [(_name(root), _name(root[0]))]
     may_follow = not is_whole and (len(places) > 1 or options.records is not None)
-    has_outside = may_follow or any(_texts_outside(root, (), places))
+    remarks = _comments(islice(file.blocks(), _HEAD_BLOCKS))
+    has_outside = (
+        may_follow or any(_texts_outside(root, (), places)) or any(map(may_be_personal, remarks))
+    )
     found: list[Found] = [
         XmlTable(
             file=file,
@@ -200,6 +205,8 @@ def _value(element: Element) -> Any:
     children: dict[str, list[Any]] = {}
     for child in _children(element):
         children.setdefault(_name(child), []).append(_value(child))
+    if not _FIELD_TAGS.isdisjoint(children):
+        children = _by_given_names(children)
     fields = {f"@{k}" if k in children else k: value for k, value in attributes.items()}
     fields |= {name: own if len(own) > 1 else own[0] for name, own in children.items()}
     text = _own_text(element)
@@ -208,12 +215,31 @@ def _value(element: Element) -> Any:
     return fields | {OWN_TEXT: text} if text else fields
 
 
+def _by_given_names(children: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    """`<field name="id">7</field>`, as MySQL writes, is the column `id`."""
+    named: dict[str, list[Any]] = {}
+    for tag, own in children.items():
+        for value in own:
+            if tag in _FIELD_TAGS and _is_named_field(value):
+                named.setdefault(value["name"], []).append(value.get(OWN_TEXT, value.get("value")))
+            else:
+                named.setdefault(tag, []).append(value)
+    return named
+
+
+def _is_named_field(value: Any) -> bool:
+    if not isinstance(value, dict) or not isinstance(value.get("name"), str):
+        return False
+    return value.keys() <= {"name", OWN_TEXT} or value.keys() == {"name", "value"}
+
+
 def _texts_outside(element: Element, tags: Tags, places: list[Tags]) -> Iterator[str]:
     tags = (*tags, _name(element))
     if tags not in places:
         yield _own_text(element)
-        if not any(place[: len(tags)] == tags for place in places):
-            yield from filter(None, _attributes(element).values())
+        is_wrapper = any(place[: len(tags)] == tags for place in places)
+        texts = filter(None, _attributes(element).values())
+        yield from filter(may_be_personal, texts) if is_wrapper else texts
         for child in _children(element):
             yield from _texts_outside(child, tags, places)
 
@@ -223,5 +249,16 @@ def _outside(file: File, places: list[Tags]) -> Iterator[pa.RecordBatch]:
     texts = (
         text for e in elements for text in (e.text, *e.attrib.values()) if text and text.strip()
     )
-    while some := list(islice(texts, 10_000)):
-        yield from text_rows([("outside the records", "\n".join(some))])
+    for place, own in (("outside the records", texts), ("comments", _comments(file.blocks()))):
+        while some := list(islice(own, 10_000)):
+            yield from text_rows([(place, "\n".join(some))])
+
+
+def _comments(blocks: Iterable[bytes]) -> Iterator[str]:
+    """The parser drops them, and a record may have been commented out."""
+    unended = b""
+    for block in blocks:
+        *ended, rest = (unended + block).split(b"-->")
+        yield from (part.partition(b"<!--")[2].decode(errors="replace") for part in ended)
+        start = rest.find(b"<!--")
+        unended = rest[start:][: limits.MAX_RECORD_BYTES] if start >= 0 else rest[-3:]

@@ -16,7 +16,7 @@ _COPY_MARKS = re.compile(
 
 def find_copies(files: Iterable[File]) -> dict[str, File]:
     """By a copy's path, the file beside it that has the same content and the plainer name."""
-    copies = {}
+    copies: dict[str, File] = {}
     for namesakes in _sharing({file.path: file for file in files}.values(), _plain_name):
         are_plain = not any(file.compression for file in namesakes)
         alike = _sharing(namesakes, lambda file: file.size) if are_plain else [namesakes]

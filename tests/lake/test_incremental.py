@@ -384,3 +384,17 @@ def test_a_column_whose_name_changes_case_goes_on(small_shop, options):
 
     small_shop.assert_equal()
     assert len(small_shop.loaded("*")[0]) == 4
+
+
+@pytest.mark.slow
+def test_appended_rows_are_lost_only_when_that_is_asked_for(small_shop):
+    small_shop.update(append=True, columns={"region": "hash"})
+    small_shop.run("delete from orders where id < 3;")
+
+    assert "--mode full" in small_shop.attempt().error
+    lifted = small_shop.attempt(mode="incremental", columns={"region": "keep"})
+    assert "a mask is lifted" in lifted.error
+    assert small_shop.update().rows == 3
+
+    assert small_shop.update(append=False).rows == 1
+    assert "The last load was incremental" in " ".join(small_shop.load().reasons)

@@ -116,8 +116,8 @@ class LoadOptions(Options):
     """Skip the comparison, and fetch from so far before the last watermark: `2h`, or batches."""
     trust_watermark: bool = False
     """Take a row to be unchanged if its watermark is, and spare the source the check of that."""
-    append: bool = False
-    """Add new and changed rows, and never replace or delete one."""
+    append: bool | None = None
+    """Add rows, and never replace or delete one. It stays on until false, or a full load."""
     query: str | None = None
     """SQL that takes `:start` and `:end`, and returns every column and a watermark."""
     audit: Audit | None = None

@@ -112,6 +112,7 @@ def _content(job: Job, outcome: Outcome) -> Content:
         policy=plan.policy,
         sensitive=plan.sensitive,
         mode=plan.mode,
+        appends=plan.mode is Mode.INCREMENTAL and not plan.merges,
         key=plan.key,
         key_was_given=plan.trust is Trust.GIVEN,
         key_is_unique=plan.merges or (plan.is_afresh and plan.trust is Trust.ENFORCED),

@@ -88,23 +88,30 @@ class Choices:
             problem = "masking hides its key or its watermark"
         else:
             return Mode.INCREMENTAL
-        if self._options.append and self._state.loaded_at:
-            # A full load would lose the rows that the source has let go.
-            raise SettingsError(f"Nothing can be appended, because {problem}.")
+        self._require_no_append(problem)
         self.reasons.append(f"Loading in full, because {problem}.")
         return Mode.FULL
 
     def starts_afresh(self, key: Columns, policy: Policy) -> bool:
         state = self._state
         if not state.loaded_at:
-            self.reasons.append("This is the first load, so all rows are read.")
+            cause = "this is the first load"
         elif state.policy.treated(Treatment.HASH) - policy.hidden:
-            self.reasons.append("A mask is lifted, so all rows are read.")
+            cause = "a mask is lifted"
         elif not set(key) <= set(state.source_types):
-            self.reasons.append("The key is a new column, so all rows are read.")
+            cause = "the key is a new column"
         else:
             return False
+        self._require_no_append(cause)
+        self.reasons.append(f"{cause.capitalize()}, so all rows are read.")
         return True
+
+    def _require_no_append(self, cause: str) -> None:
+        if self._options.append and self._state.loaded_at:
+            raise SettingsError(
+                f"Nothing can be appended, because {cause}. --mode full replaces the table, and "
+                "loses the rows that the source has let go."
+            )
 
     def _named(self) -> list[str | None]:
         report = self._report

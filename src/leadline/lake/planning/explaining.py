@@ -29,6 +29,9 @@ def _reading(plan: Plan) -> Iterator[str]:
     elif options.split_by:
         yield "Files are read in parallel as they lie, so the split column is not needed."
     content = plan.table.content
+    was_incremental = content and content.state.mode is Mode.INCREMENTAL
+    if was_incremental and "mode" not in options.model_fields_set:
+        yield "The last load was incremental. Without --mode incremental, this one is full."
     if options.mode is Mode.FULL and content and content.state.deleted:
         yield "A full load brings back the records that were deleted from the lake."
 

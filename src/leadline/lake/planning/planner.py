@@ -32,14 +32,16 @@ class Planner:
     def __init__(
         self, lake: Lake, path: str, source: Source, report: Report, options: LoadOptions
     ) -> None:
-        self._source, self._report, self._options = source, report, options
+        self._source, self._report = source, report
         self._dataset = dataset = _with_member_path(report.dataset)
         self._path, self._table = path, lake.open(path, options.format)
         self._origin = "/".join((source.location, *dataset.path))
         content = self._table.content
         self._state = content.state if content else TableState(dataset="", origin=self._origin)
         self._held = content.columns.names if content else []
-        self._choices = Choices(report, options, self._state)
+        if self._state.appends and options.append is None and options.mode is Mode.INCREMENTAL:
+            options = options.model_copy(update={"append": True})
+        self._options, self._choices = options, Choices(report, options, self._state)
 
     def plan(self, sensitive: Collection[str], secret: WorkspaceKey) -> Plan:
         options, state, choices = self._options, self._state, self._choices

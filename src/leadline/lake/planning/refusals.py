@@ -24,6 +24,11 @@ def check_target(path: str, table: Table, origin: str, options: LoadOptions) -> 
             f"{path} is a {table.format} table. For {options.format}, choose another lake or "
             "another name."
         )
+    if state and state.appends and "mode" not in options.model_fields_set:
+        raise SettingsError(
+            f"{path} was appended to, and a full load would lose the rows that the source has let "
+            "go. Add --mode incremental to go on appending, or --mode full to replace it."
+        )
     needs_delta = options.mode is Mode.INCREMENTAL or options.history
     if needs_delta and table.format is not TableFormat.DELTA:
         raise SettingsError(

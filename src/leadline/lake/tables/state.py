@@ -128,6 +128,8 @@ class TableState:
     sensitive: tuple[str, ...] = ()
     """A column may stay in the lake, or its history, when the source has it no more."""
     mode: Mode | None = None
+    appends: bool = False
+    """It may hold rows that the source has let go."""
     key: tuple[str, ...] = ()
     key_was_given: bool = False
     key_is_unique: bool = False

@@ -123,7 +123,10 @@ class LakeDesk:
         door, path = self._door(loaded), loaded.path
         match operation:
             case "load":
-                [result] = door.load(address, [loaded.origin.id], table=path.rpartition("/")[2])
+                settings, status = door.settings(path), door.status(path)
+                last = None if "mode" in settings.model_fields_set else status.mode
+                mode = last or settings.mode
+                [result] = door.load(address, [loaded.origin.id], table=status.name, mode=mode)
                 if result.error:
                     raise LakeError(masked_paths(result.error))
                 return f"Loaded. Rows read: {result.rows_read or 0:,}."

@@ -228,3 +228,30 @@ def test_values_that_the_source_has_let_go_are_purged_too(sqlite, history):
     held = [pq.read_table(file).to_pylist() for file in sqlite.folder("t").rglob("part-*.parquet")]
     assert held
     assert "example.com" not in str(held)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("first", [{}, {"mode": "incremental", "history": True}])
+def test_padded_text_still_joins_the_numbers_that_it_refers_to(sqlite, first):
+    sqlite.run(f"""
+        create table staff (id integer primary key);
+        insert into staff select n from {sqlite.series(0, 20)};
+        create table desks (owner text primary key references staff, code text, updated datetime);
+        insert into desks select printf('%03d', id), '007', {NEXT_DAY} from staff where id < 20;""")
+    sqlite.load("staff", columns={"id": "hash"})
+    sqlite.load("desks", **first)
+    sqlite.load("desks", columns={"owner": "hash", "code": "hash"}, **first)
+
+    sqlite.run(f"insert into desks values ('020', '7', {NEXT_DAY});").update("desks")
+
+    joined = "select count(*), count(distinct code) from desks join staff on owner = id"
+    assert sqlite.query(joined) == [(21, 2)]
+
+
+def test_bytes_are_masked_for_they_may_hold_anything(files):
+    mails = [email.encode() for email in EMAILS]
+    table = pa.table({"n": range(30), "a": mails, "b": [[mail] for mail in mails]})
+    pq.write_table(table, files.source / "legacy.parquet")
+
+    assert files.load("legacy", mask=True).masked == ("a", "b")
+    assert EMAILS[0] not in everything_in(files.lake)

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from leadline.arrays.text import canonical_text
 from leadline.lake.tables.state import Policy
+from leadline.model.datasets import ColumnType
 from leadline.model.keys import Relationship
 from leadline.model.loads import LakeError, Treatment
 from leadline.model.reports import Report
@@ -41,21 +43,51 @@ class Masker:
         return pa.array(map(mask, values), pa.string(), size=len(values)).take(distinct.indices)
 
 
-def sensitive_columns(reports: Iterable[Report], named: Iterable[Place]) -> dict[str, set[str]]:
+def without_leading_zeros(array: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(canonical_text(array), "^0+([0-9]+)$", r"\1")
+
+
+@dataclass(frozen=True)
+class Sensitive:
+    """A dataset's columns that are to be masked."""
+
+    columns: Collection[str] = ()
+    as_numbers: Collection[str] = ()
+    """Text that relationships join to numbers, as `007` to 7."""
+
+
+def find_sensitive(reports: Iterable[Report], named: Iterable[Place]) -> dict[str, Sensitive]:
     """By dataset: sensitive and named columns, and all that relationships join to them."""
     joined: dict[Place, list[Place]] = defaultdict(list)
-    waiting = list(named)
+    starts, by_id = list(named), dict[str, Report]()
     for report in reports:
-        waiting += ((report.id, c) for c in report.sensitive_columns)
+        by_id[report.id] = report
+        starts += ((report.id, c) for c in report.sensitive_columns)
         for link in report.all(Relationship):
             for ours, theirs in zip(link.columns, link.parent_columns, strict=True):
                 joined[report.id, ours].append((link.parent, theirs))
                 joined[link.parent, theirs].append((report.id, ours))
+    types = {
+        (id_, name): by_id[id_].type_of(name)
+        for id_, name in joined
+        if id_ in by_id and name in by_id[id_].dataset.column_names
+    }
+    columns = _reached(starts, joined)
+    numeric = _reached((place for place, kind in types.items() if kind.is_number), joined)
+    return {
+        id_: Sensitive(names, {n for n in numeric[id_] if types.get((id_, n)) is ColumnType.TEXT})
+        for id_, names in columns.items()
+    }
+
+
+def _reached(starts: Iterable[Place], joined: Mapping[Place, list[Place]]) -> dict[str, set[str]]:
     found: dict[str, set[str]] = defaultdict(set)
+    waiting = list(starts)
     while waiting:
         dataset, column = place = waiting.pop()
-        found[dataset].add(column)
-        waiting += joined.pop(place, ())
+        if column not in found[dataset]:
+            found[dataset].add(column)
+            waiting += joined.get(place, ())
     return found
 
 
@@ -63,16 +95,17 @@ def next_policy(
     stored: Policy,
     mask: bool,
     chosen: Mapping[str, Treatment],
-    sensitive: Collection[str],
+    sensitive: Sensitive,
     key: WorkspaceKey,
 ) -> Policy:
     """The settings win over the stored policy, and that over what discovery found."""
     require_key(stored, key)
     automatic = mask or stored.automatic
-    found = dict.fromkeys(sensitive if automatic else (), Treatment.HASH)
+    found = dict.fromkeys(sensitive.columns if automatic else (), Treatment.HASH)
     columns = found | stored.columns | dict(chosen)
-    hashes = Treatment.HASH in columns.values()
-    return Policy(automatic, columns, key.fingerprint if hashes else None)
+    hashed = Policy(columns=columns).treated(Treatment.HASH)
+    as_numbers = hashed & {*stored.as_numbers, *sensitive.as_numbers}
+    return Policy(automatic, columns, key.fingerprint if hashed else None, as_numbers)
 
 
 def require_key(policy: Policy, key: WorkspaceKey) -> None:

@@ -3,17 +3,21 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
+import pyarrow as pa
+
+from leadline.arrays.types import elements, is_binary
 from leadline.lake.history import open_history
 from leadline.lake.lake import Lake
-from leadline.lake.masking import Masker, next_policy
+from leadline.lake.masking import Masker, Sensitive, next_policy
 from leadline.lake.options import LoadOptions
 from leadline.lake.planning import explaining, refusals
 from leadline.lake.planning.choices import Choices
-from leadline.lake.planning.plan import Plan
+from leadline.lake.planning.plan import Plan, Trust
 from leadline.lake.reading.changes import ChangeQuery
 from leadline.lake.reading.extract import Extract, Intake, lake_names
 from leadline.lake.reading.marks import Window, is_moment, is_ordered, parse_mark
 from leadline.lake.rows import shaping
+from leadline.lake.rows.storable import storable
 from leadline.lake.tables.state import Policy, TableState
 from leadline.model.datasets import Column, ColumnType, Dataset, DatasetKind
 from leadline.model.domains import DomainMatch
@@ -43,7 +47,7 @@ class Planner:
             options = options.model_copy(update={"append": True})
         self._options, self._choices = options, Choices(report, options, self._state)
 
-    def plan(self, sensitive: Collection[str], secret: WorkspaceKey) -> Plan:
+    def plan(self, found: Sensitive, secret: WorkspaceKey) -> Plan:
         options, state, choices = self._options, self._state, self._choices
         refusals.check_target(self._path, self._table, self._origin, options)
         refusals.check_settings(self._report.dataset, self._dataset, options)
@@ -52,8 +56,10 @@ class Planner:
         extract = self._extract(changes)
         names = extract.intake.names
         key, marks = _renamed(key, names), _renamed(choices.watermarks(changes), names)
-        sensitive = tuple(sorted({*_renamed(sensitive, names), *self._once_sensitive(extract)}))
-        policy = self._policy(extract, sensitive, secret)
+        sensitive = tuple(sorted({*_renamed(found.columns, names), *self._once_sensitive(extract)}))
+        policy = self._policy(extract, sensitive, _renamed(found.as_numbers, names), secret)
+        if trust is Trust.ENFORCED and policy.as_numbers.intersection(key):
+            trust = Trust.FOUND  # The database tells 007 from 7, and their masks do not.
         mode = choices.mode(key, marks, policy)
         key = () if policy.treated(Treatment.DROP) & set(key) else key
         marks = () if policy.hidden & set(marks) else marks
@@ -110,7 +116,13 @@ class Planner:
             if origin is None or (outlives_source and (origin,) not in rejected):
                 yield name
 
-    def _policy(self, extract: Extract, sensitive: Collection[str], secret: WorkspaceKey) -> Policy:
+    def _policy(
+        self,
+        extract: Extract,
+        sensitive: Collection[str],
+        as_numbers: Collection[str],
+        secret: WorkspaceKey,
+    ) -> Policy:
         """The settings name columns in any case, so that a mask does not miss by a capital."""
         known = {name: name for name in (*self._held, *self._state.sensitive)} | dict(
             extract.intake.names
@@ -118,12 +130,15 @@ class Planner:
         given = {name.casefold(): how for name, how in self._options.columns.items()}
         chosen = {ours: given[n.casefold()] for n, ours in known.items() if n.casefold() in given}
         chosen = self._choices.inherited_masks(extract.types, chosen) | chosen
-        if MEMBER_PATH in extract.types:  # No search covers the names of a collection's files.
-            sensitive = [*sensitive, MEMBER_PATH]
-        policy = next_policy(self._state.policy, self._options.mask, chosen, sensitive, secret)
+        stored = self._state.policy
+        if self._options.mode is Mode.INCREMENTAL:  # New masks must match those that are kept.
+            as_numbers = set(as_numbers) - stored.treated(Treatment.HASH)
+        found = Sensitive([*sensitive, *_unsearched(extract)], as_numbers)
+        policy = next_policy(stored, self._options.mask, chosen, found, secret)
         from_folders = (c.name for c in self._dataset.columns if c.native_type == "partition")
         if policy.hidden.intersection(from_folders):
-            return next_policy(policy, False, {MEMBER_PATH: Treatment.HASH} | chosen, (), secret)
+            chosen = {MEMBER_PATH: Treatment.HASH} | chosen
+            return next_policy(policy, False, chosen, Sensitive(), secret)
         return policy
 
     def _window(self, extract: Extract, marks: tuple[str, ...]) -> Window:
@@ -144,6 +159,13 @@ def _with_member_path(dataset: Dataset) -> Dataset:
     if dataset.kind is not DatasetKind.COLLECTION or MEMBER_PATH in dataset.column_names:
         return dataset
     return replace(dataset, columns=(*dataset.columns, Column(MEMBER_PATH, ColumnType.TEXT)))
+
+
+def _unsearched(extract: Extract) -> Iterator[str]:
+    """No search covers the names of a collection's files, or the text that bytes may hold."""
+    for field in extract.schema:
+        if field.name == MEMBER_PATH or is_binary(elements(pa.nulls(0, storable(field.type))).type):
+            yield field.name
 
 
 def _typing_notes(report: Report) -> Iterable[str]:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import pyarrow as pa
 
-from leadline.lake.masking import Masker
+from leadline.lake.masking import Masker, without_leading_zeros
 from leadline.lake.rows.partitions import can_name_folders, derive, derived_fields
 from leadline.lake.rows.storable import TEXT, UnfitError, fit
 from leadline.lake.tables.state import Layout, Level
@@ -24,6 +24,8 @@ class Shape:
     format: TableFormat = TableFormat.DELTA
     to_hash: frozenset[str] = frozenset()
     """The columns that come in the clear and are masked."""
+    as_numbers: frozenset[str] = frozenset()
+    """Those of them whose leading zeros do not count."""
     masker: Masker | None = None
 
     @cached_property
@@ -42,7 +44,7 @@ class Shape:
     def column(self, name: str, array: pa.Array) -> pa.Array:
         if name in self.to_hash:
             assert self.masker
-            return self.masker(array)
+            return self.masker(without_leading_zeros(array) if name in self.as_numbers else array)
         return fit(array, self.columns.field(name), self.format)
 
     def only(self, names: Iterable[str]) -> "Shape":

@@ -50,7 +50,9 @@ def shape_for(
     columns = pa.schema((name, kind) for name, kind in kinds.items() if name not in dropped)
     if problem := next(_problems(columns, layout, hashed), None):
         raise SettingsError(f"{problem} Change the layout.")
-    return Shape(columns, layout, format, frozenset(hashed)).with_safe_partitions()
+    return Shape(
+        columns, layout, format, frozenset(hashed), policy.as_numbers
+    ).with_safe_partitions()
 
 
 def _problems(columns: pa.Schema, layout: Layout, hashed: frozenset[str]) -> Iterator[str]:

@@ -69,6 +69,8 @@ class Policy:
     """Whether columns that turn out sensitive later are masked too."""
     columns: dict[str, Treatment] = field(default_factory=dict)
     key_fingerprint: str | None = None
+    as_numbers: frozenset[str] = frozenset()
+    """Text that joins to numbers, and so loses its leading zeros before it is hashed."""
 
     def treated(self, treatment: Treatment) -> frozenset[str]:
         return frozenset(name for name, given in self.columns.items() if given is treatment)

@@ -9,10 +9,11 @@ from leadline.discovery.pipeline import caught
 from leadline.lake import hive, views
 from leadline.lake.lake import Lake
 from leadline.lake.loading.load import load, preview
-from leadline.lake.masking import sensitive_columns
+from leadline.lake.masking import Sensitive, find_sensitive
 from leadline.lake.options import LoadOptions
 from leadline.lake.planning.placing import Placer
 from leadline.lake.planning.planner import Planner
+from leadline.model.conversions import Conversion
 from leadline.model.datasets import Dataset, DatasetKind, dataset_id, find_dataset
 from leadline.model.domains import DOMAINS, DomainMatch
 from leadline.model.errors import DatasetError, LeadlineError, SourceError
@@ -45,7 +46,7 @@ class Load:
         self._reports: dict[str, Report] = {}
         self._glanced: set[str] = set()
         self._problems: dict[str, str] = {}
-        self._sensitive: dict[str, set[str]] = {}
+        self._sensitive: dict[str, Sensitive] = {}
 
     def run(
         self,
@@ -106,14 +107,14 @@ class Load:
         self._find_sensitive(crawled)
 
     def _find_sensitive(self, crawled: Sequence[Dataset]) -> None:
-        known = self._session.catalog.reports(kinds=(DomainMatch, Relationship))
+        known = self._session.catalog.reports(kinds=(DomainMatch, Relationship, Conversion))
         named = [
             (dataset.id, column)
             for dataset in crawled
             for column, treatment in self._options(dataset).columns.items()
             if treatment is Treatment.HASH
         ]
-        self._sensitive = sensitive_columns([*known, *self._reports.values()], named)
+        self._sensitive = find_sensitive([*known, *self._reports.values()], named)
 
     def _masks(self, dataset: Dataset) -> bool:
         options = self._options(dataset)
@@ -155,7 +156,7 @@ class Load:
             options = self._options(dataset)
             path = self._placer.path(dataset, options.table)
             planner = Planner(self._lake, path, session.source(dataset), report, options)
-            plan = planner.plan(self._sensitive.get(dataset.id, ()), session.key)
+            plan = planner.plan(self._sensitive.get(dataset.id, Sensitive()), session.key)
             planned(result := plan.described())
             if dry_run:
                 return preview(plan, session.engine)

@@ -8,6 +8,7 @@ from openpyxl import Workbook
 
 from leadline.lake.loading import full
 from leadline.model.loads import LakeError
+from leadline.workspace import Workspace
 from tests.lake.pairs import ORDERS, Pair
 from tests.support.files import configure, write, write_parquet
 
@@ -318,3 +319,34 @@ def test_a_column_without_a_name_gets_one(sqlite):
     sqlite.load("t")
 
     assert sqlite.query("select unnamed, b from t") == [(1, 2)]
+
+
+@pytest.mark.slow
+def test_an_empty_file_fails_only_where_it_would_leave_rows_behind(files, cli):
+    write(files.source / "notes.csv", "")
+    write(files.source / "parts.csv", "id,size\n1,2\n")
+    assert "nothing to load" in cli("load", files.source, "--to", files.lake).out
+
+    write(files.source / "parts.csv", "")
+
+    assert "truncate" in files.attempt("parts").error
+    files.call("truncate", "parts")
+    assert files.load("parts").rows == 0
+
+
+@pytest.mark.slow
+def test_a_load_of_many_tables_is_one_version_of_the_catalog(small_shop):
+    small_shop.run("create table copy as select * from orders;").call("load", small_shop.source)
+
+    with Workspace() as workspace:
+        assert [each.reason for each in workspace.catalog.versions()].count("load") == 1
+
+
+@pytest.mark.slow
+def test_a_load_neither_writes_among_its_files_nor_reads_its_own_tables(data, cli):
+    write(data / "parts.csv", "id,size\n1,2\n")
+
+    assert "Choose another lake" in cli("load", data, "--to", data.parent, status=2).err
+    assert "holds no table" in cli("lake", "status", data, status=2).err
+    for _ in range(2):
+        assert len(cli.json("load", data, "--to", data, "--json")) == 1

@@ -18,7 +18,7 @@ def plan(result: LoadResult, stderr: bool = False) -> None:
 
 
 def results(found: Sequence[LoadResult], dry_run: bool) -> None:
-    done = [result for result in found if result.rows is not None]
+    done = [result for result in found if result.table and result.rows is not None]
     if done:
         figures = (
             (r.table, r.mode, r.rows_read, r.rows_written, r.rows_deleted, r.rows) for r in done

@@ -67,6 +67,7 @@ class LakeDoor:
         return resolve("load", LoadOptions, dataset.source, dataset.schema, dataset.name)
 
     def tables(self) -> list[TableStatus]:
+        self._lake.require_tables()
         return [operations.status(path, table) for path, table in self._lake.loaded().items()]
 
     def status(self, table: str) -> TableStatus:
@@ -147,5 +148,5 @@ class LakeDoor:
             if (state := operations.loaded(opened).state).purge_due:
                 require_key(state.policy, session.key)
             yield Operations(opened, Keeper(session.engine, Masker.of(session.key)))
-            record_table(session.catalog, self._lake, path)
+            record_table(session.catalog, session.catalog.change("load"), self._lake, path)
         views.refresh_views(self._lake)

@@ -7,6 +7,7 @@ from typing import Any
 from leadline.arrays.types import column_type
 from leadline.catalog import sources
 from leadline.catalog.catalog import Catalog
+from leadline.catalog.changes import Change
 from leadline.lake.lake import Lake
 from leadline.lake.tables.state import Content
 from leadline.model.datasets import Column, Dataset, DatasetKind
@@ -20,6 +21,7 @@ _LOAD: Author = ("load", Stage.CRAWL)
 
 def record_table(
     catalog: Catalog,
+    change: Change,
     lake: Lake,
     path: str,
     origin: Report | None = None,
@@ -29,7 +31,7 @@ def record_table(
     content = lake.open(path).content
     if content is None:
         return
-    with catalog.change("load").commit() as commit:
+    with change.commit() as commit:
         source = sources.register(commit, lake.folder.location, lake.folder.name, ())
     dataset = _dataset(source, path, content)
     findings: list[Finding] = [RowCount(dataset=dataset.id, rows=content.rows, plugin=READ[0])]
@@ -38,7 +40,7 @@ def record_table(
         known = (f for r in catalog.reports([dataset.id]) for f in r.made_by(*_LOAD))
         findings += _inherited(dataset, content, origin, columns)
         findings += (f for f in known if _outlives(f, content, columns))
-    with catalog.change("load").commit() as commit:
+    with change.commit() as commit:
         commit.save_dataset(dataset)
         commit.save_findings(dataset.id, [READ, _LOAD] if origin else [READ], findings)
         commit.erase_sensitive_values(dataset.id)

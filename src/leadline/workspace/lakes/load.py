@@ -7,7 +7,7 @@ from typing import Any
 
 from leadline.discovery.pipeline import caught
 from leadline.lake import hive, views
-from leadline.lake.lake import Lake
+from leadline.lake.lake import Lake, table_path
 from leadline.lake.loading.load import load, preview
 from leadline.lake.masking import Sensitive, find_sensitive
 from leadline.lake.options import LoadOptions
@@ -16,7 +16,7 @@ from leadline.lake.planning.planner import Planner
 from leadline.model.conversions import Conversion
 from leadline.model.datasets import Dataset, DatasetKind, dataset_id, find_dataset
 from leadline.model.domains import DOMAINS, DomainMatch
-from leadline.model.errors import DatasetError, LeadlineError, SourceError
+from leadline.model.errors import DatasetError, LeadlineError, SettingsError, SourceError
 from leadline.model.keys import Relationship
 from leadline.model.loads import LakeError, LoadResult, Mode, Treatment
 from leadline.model.reports import Report
@@ -42,7 +42,7 @@ class Load:
         self._session, self._lake, self._progress = session, lake, progress
         given = session.settings.validated(overrides, LoadOptions, "load")
         self._overrides = {name: getattr(given, name) for name in given.model_fields_set}
-        self._placer = Placer(lake, ())
+        self._placer, self._change = Placer(lake, ()), session.catalog.change("load")
         self._reports: dict[str, Report] = {}
         self._glanced: set[str] = set()
         self._problems: dict[str, str] = {}
@@ -75,7 +75,11 @@ class Load:
         """A lake may lie inside the folder that it is loaded from."""
         source, lake = self._session.source(dataset).location, self._lake.folder.location
         place = "/".join((source, *dataset.path, ""))
-        is_in_lake = lake.startswith(f"{source}/") and place.startswith(f"{lake}/")
+        own = f"{lake}/{table_path(replace(dataset, schema=''))}"
+        if own == source:
+            raise SettingsError(f"The tables would land in {source} itself. Choose another lake.")
+        written = lake if lake.startswith(f"{source}/") else own
+        is_in_lake = written.startswith(f"{source}/") and place.startswith(f"{written}/")
         return dataset.kind is not DatasetKind.DOCUMENT and not is_in_lake
 
     def _options(self, dataset: Dataset) -> LoadOptions:
@@ -155,6 +159,8 @@ class Load:
                 raise LakeError(problem)
             options = self._options(dataset)
             path = self._placer.path(dataset, options.table)
+            if not dataset.columns:
+                return self._of_nothing(result, path, options)
             planner = Planner(self._lake, path, session.source(dataset), report, options)
             plan = planner.plan(self._sensitive.get(dataset.id, Sensitive()), session.key)
             planned(result := plan.described())
@@ -166,10 +172,22 @@ class Load:
                 if closer := self._closer_look(dataset):
                     return self._load(closer, segments, dry_run, planned)
                 raise
-            record_table(session.catalog, self._lake, plan.path, report, plan.extract.origins)
+            origins = plan.extract.origins
+            record_table(session.catalog, self._change, self._lake, path, report, origins)
             if options.hive and (table := self._lake.open(plan.path)).content:
                 hive.declare(table, options.hive, options.hive_password)
         return replace(result, error=errors[0]) if errors else result
+
+    def _of_nothing(self, result: LoadResult, path: str, options: LoadOptions) -> LoadResult:
+        """A file that once had rows and now has not even a header may be a failed export."""
+        content = self._lake.open(path).content if self._lake.keeps(path) else None
+        if content and content.rows:
+            raise LakeError(
+                f"It is empty, without even a header, so {path} was left as it was. If its rows "
+                "are gone, truncate the table."
+            )
+        note = "It is empty, so there is nothing to load."
+        return replace(result, mode=options.mode, rows_read=0, rows=0, notes=(note,))
 
     def _closer_look(self, dataset: Dataset) -> Report | None:
         """A full description, where a glance missed values that need other types."""

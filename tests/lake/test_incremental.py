@@ -398,3 +398,16 @@ def test_appended_rows_are_lost_only_when_that_is_asked_for(small_shop):
 
     assert small_shop.update(append=False).rows == 1
     assert "The last load was incremental" in " ".join(small_shop.load().reasons)
+
+
+@pytest.mark.parametrize("options", [{"history": True}, {"trust_watermark": True}])
+def test_a_column_follows_a_type_that_is_not_wider(server, options):
+    server.run(f"""{ORDERS} alter table orders add due timestamp;
+        update orders set due = updated_at;""").update(partition_by=["m=month(due)"], **options)
+
+    server.run("""set timezone = 'Asia/Tokyo';
+        alter table orders alter due type timestamptz, alter updated_at type timestamptz;""")
+
+    server.update(**options)
+    server.assert_equal("id, due, updated_at")
+    assert server.loaded("m") == [("01",), ("02",), ("02",)]

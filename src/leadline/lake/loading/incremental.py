@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+import pyarrow as pa
+
 from leadline.lake.loading import baselines, full, merging
 from leadline.lake.loading.backfill import backfill
 from leadline.lake.loading.baselines import Check
@@ -71,7 +73,8 @@ def _synchronised(job: Job, content: Content) -> tuple[list[DataFile], bool]:
     """The table's files in the job's shape, with changed columns read again."""
     plan, files, before = job.plan, list(content.files), content.state.source_types
     if shaping.must_rewrite(content, job.shape):
-        stored = Stored(job.workshop.folder, content.schema, files)
+        lasting = pa.schema(field for field in content.schema if field.name not in plan.retyped)
+        stored = Stored(job.workshop.folder, lasting, files)
         files = job.workshop.rewrite(stored, shaping.for_stored(job.shape, content))
     now = plan.source_types
     if gone := [name for name in before if name not in now and name in job.shape.columns.names]:

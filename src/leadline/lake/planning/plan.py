@@ -44,6 +44,8 @@ class Plan:
     """For the source's batches. It may yet yield to values that do not fit."""
     is_afresh: bool
     """All rows are read, and none of the table's is kept."""
+    retyped: frozenset[str] = frozenset()
+    """Columns whose values in the table give way to the source's, in its new type."""
     history: bool
     sensitive: tuple[str, ...]
     reasons: tuple[str, ...]

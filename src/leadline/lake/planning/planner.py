@@ -18,7 +18,7 @@ from leadline.lake.reading.extract import Extract, Intake, lake_names
 from leadline.lake.reading.marks import Window, is_moment, is_ordered, parse_mark
 from leadline.lake.rows import shaping
 from leadline.lake.rows.storable import storable
-from leadline.lake.tables.state import Policy, TableState
+from leadline.lake.tables.state import Content, Policy, TableState
 from leadline.model.datasets import Column, ColumnType, Dataset, DatasetKind
 from leadline.model.domains import DomainMatch
 from leadline.model.errors import SettingsError
@@ -87,6 +87,8 @@ class Planner:
             reasons=tuple(choices.reasons),
             notes=tuple(_typing_notes(self._report)),
         )
+        if kept and plan.mirrors:
+            plan = _following_types(plan, kept)
         refusals.check_plan(plan, state)
         return replace(plan, reasons=(*plan.reasons, *explaining.reasons(plan)))
 
@@ -159,6 +161,18 @@ def _with_member_path(dataset: Dataset) -> Dataset:
     if dataset.kind is not DatasetKind.COLLECTION or MEMBER_PATH in dataset.column_names:
         return dataset
     return replace(dataset, columns=(*dataset.columns, Column(MEMBER_PATH, ColumnType.TEXT)))
+
+
+def _following_types(plan: Plan, kept: Content) -> Plan:
+    """Where every row can be read again, a retyped column need not turn into text."""
+    before, now = kept.state.source_types, plan.source_types
+    changed = {name for name in now if now[name] != before.get(name)} - set(plan.key)
+    retyped = frozenset(changed.intersection(shaping.retyped(plan.extract.schema, kept)))
+    if not retyped:
+        return plan
+    rest, layout = shaping.emptied(kept, retyped), plan.shape.layout
+    shape = shaping.shape_for(plan.extract.schema, rest, plan.policy, layout, plan.table.format)
+    return replace(plan, retyped=retyped, shape=replace(shape, masker=plan.masker))
 
 
 def _unsearched(extract: Extract) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Decides a table's columns and layout, and whether the files that it has still serve."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 
 import pyarrow as pa
 
@@ -53,6 +54,21 @@ def shape_for(
     return Shape(
         columns, layout, format, frozenset(hashed), policy.as_numbers
     ).with_safe_partitions()
+
+
+def retyped(source: pa.Schema, kept: Content) -> Iterator[str]:
+    """The columns whose old and new types have no wider one in common, and neither is text."""
+    held = kept.columns
+    for name, kind in zip(source.names, map(storable, source.types), strict=True):
+        ours = held.field(name).type if name in held.names else TEXT
+        if TEXT not in (ours, kind) and wider(ours, kind) == TEXT:
+            yield name
+
+
+def emptied(content: Content, names: Collection[str]) -> Content:
+    """As if these columns held only nulls."""
+    files = (replace(f, nulls=f.nulls | dict.fromkeys(names, f.rows)) for f in content.files)
+    return replace(content, files=tuple(files))
 
 
 def _problems(columns: pa.Schema, layout: Layout, hashed: frozenset[str]) -> Iterator[str]:

@@ -150,6 +150,7 @@ UNWRITTEN = {
     "an enum's label": "alter type side rename value 'north' to 'up'",
     "two names swapped": """alter table t rename a to c; alter table t rename b to a;
         alter table t rename c to b""",
+    "a composite type's field": "alter type pair drop attribute x",
     "a column made anew": "alter table t drop a; alter table t add a int default 5",
     "a partition swapped": """alter table t detach partition t1;
         alter table t attach partition spare default""",
@@ -160,7 +161,9 @@ UNWRITTEN = {
 def test_values_that_change_with_no_row_written_are_found(server, change):
     server.run("""
         create type side as enum ('north', 'south');
-        create table t (id int primary key, side side, a int, b int, updated_at timestamp)
+        create type pair as (x int, y int);
+        create table t (id int primary key, side side, a int, b int, updated_at timestamp,
+            pair pair default '(1,2)')
             partition by list (id);
         create table t1 partition of t default;
         create table spare (like t including all);
@@ -170,7 +173,7 @@ def test_values_that_change_with_no_row_written_are_found(server, change):
 
     server.run(UNWRITTEN[change]).update("t")
 
-    server.assert_equal("id, side, a, b", "t")
+    server.assert_equal("id, side, a, b, pair", "t")
 
 
 def test_a_view_is_checked_by_hashes_of_its_rows(server):
@@ -197,3 +200,15 @@ def test_a_plain_reader_is_told_of_transactions(server):
     reader.update()
 
     assert not own_files(reader)
+
+
+@pytest.mark.parametrize("first", ["full", "incremental"])
+def test_of_two_rows_that_tie_for_a_key_the_one_that_is_left_stays(database, first):
+    database.run(ORDERS).load(mode=first, key="updated_at", watermark="updated_at")
+    database.update()
+    database.update()
+    [_, (winner, *_)] = database.loaded()
+
+    assert database.run(f"delete from orders where id = {winner};").update().rows_read == 1
+
+    database.assert_equal()

@@ -49,13 +49,15 @@ def check(job: Job, last: TableState | None = None) -> Check:
     stored = (last.baseline if last else None) or Baseline("none")
     if plan.mirrors and plan.options.trust_watermark:
         return _by_watermarks(job, stored)
-    if transactions := _transactions(job):
+    # When one of two tied rows is deleted, no transaction and no watermark points at the other.
+    has_ties = bool(job.ties or (last and last.has_ties))
+    if not has_ties and (transactions := _transactions(job)):
         return _by_transactions(job, stored, transactions)
     if extract.is_sql and not plan.mirrors:
         return Check()
     try:
         if row_hash := _row_hash(job):
-            return _by_digests(job, stored, row_hash)
+            return _by_digests(job, stored, row_hash, has_ties)
     except DatasetError:  # An older server, or a type that it cannot hash.
         pass
     return _by_fingerprint(job, last)
@@ -101,7 +103,7 @@ def _by_transactions(job: Job, stored: Baseline, now: Transactions) -> Check:
     return Check(baseline, True, spans, suspects)
 
 
-def _by_digests(job: Job, stored: Baseline, row_hash: str) -> Check:
+def _by_digests(job: Job, stored: Baseline, row_hash: str, has_ties: bool) -> Check:
     digests, earlier = Digests(job, row_hash), stored.checksums
     layout = (str(digests.shape.columns), sorted(digests.shape.to_hash))
     baseline = Baseline(
@@ -114,7 +116,7 @@ def _by_digests(job: Job, stored: Baseline, row_hash: str) -> Check:
         return Check(stored, True, spans)
     fresh = digests.read(spans)
     baseline = replace(baseline, digests=tuple(digests.merged(held, fresh, spans)))
-    return Check(baseline, True, spans, digests.suspects(fresh, held, spans))
+    return Check(baseline, True, spans, digests.suspects(fresh, held, spans, has_ties))
 
 
 def _by_fingerprint(job: Job, last: TableState | None) -> Check:

@@ -52,14 +52,18 @@ class Digests:
         aside = replace(job, extract=hashes, workshop=self._workshop)
         return aside.fetch(splits, Window(), shape=self.shape).files
 
-    def suspects(self, fresh: Files, held: Files, spans: Spans) -> Suspects:
+    def suspects(self, fresh: Files, held: Files, spans: Spans, has_ties: bool) -> Suspects:
+        """The keys with a new hash and, where rows tie for a key, those that lost one."""
         earlier = self._stored(merging.in_spans(held, self._key, spans))
+        key, held_key = self._key, self._key if has_ties else ()
         tables = {
-            "fresh": self._workshop.side(self._stored(fresh), (*self._key, self._name)),
-            "held": self._workshop.side(earlier, [self._name]),
+            "fresh": self._workshop.side(self._stored(fresh), (*key, self._name)),
+            "held": self._workshop.side(earlier, (*held_key, self._name)),
         }
-        keys = len(self._key)
-        query = f"select fresh.* from fresh anti join held on fresh.k{keys} = held.k0"
+        same = f"fresh.k{len(key)} = held.k{len(held_key)}"
+        query = f"select fresh.* from fresh anti join held on {same}"
+        if has_ties:
+            query += f" union all select held.* from held anti join fresh on {same}"
         return Suspects(query, tables)
 
     def merged(self, held: Files, fresh: Files, spans: Spans) -> Files:

@@ -57,6 +57,8 @@ class Job:
     deleted: Stored
     """The keys that must not come back."""
     notes: list[str] = field(default_factory=list)
+    ties: list[int] = field(default_factory=list)
+    """How many rows each pass met with the key and the watermarks of the latest."""
     log: ReadLog = field(default_factory=ReadLog)
 
     @property

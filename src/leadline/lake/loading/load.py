@@ -116,6 +116,7 @@ def _content(job: Job, outcome: Outcome) -> Content:
         key=plan.key,
         key_was_given=plan.trust is Trust.GIVEN,
         key_is_unique=plan.merges or (plan.is_afresh and plan.trust is Trust.ENFORCED),
+        has_ties=bool(job.ties or (last and last.has_ties and not plan.is_afresh)),
         watermarks=plan.watermarks,
         high_watermark=_high_watermark(plan, outcome, last),
         baseline=outcome.baseline,

@@ -45,15 +45,20 @@ def latest_only(job: Job, files: Files, shape: Shape) -> list[DataFile]:
 
 def _outdated(job: Job, stored: Stored) -> RowSet:
     plan, keys = job.plan, range(len(job.plan.key))
-    order = ", ".join(filter(None, (latest_first(job, 1), "v0 desc")))
+    by_key, latest = f"partition by {key_list(len(keys))}", latest_first(job, 1)
+    order = ", ".join(filter(None, (latest, "v0 desc")))
+    marks = ", ".join(f"v{n + 1}" for n in range(len(plan.watermarks)))
+    is_tied = f"row({marks}) is not distinct from first(row({marks})) over w" if marks else "false"
     query = f"""
-        select v0, {" or ".join(f"k{n} is null" for n in keys)} as has_null from t
-        qualify row_number() over (
-            partition by {key_list(len(keys))} order by {order}) > 1"""
+        select v0, {" or ".join(f"k{n} is null" for n in keys)} as has_null, {is_tied} as is_tied
+        from t window w as ({by_key} order by {order})
+        qualify row_number() over w > 1"""
     side = job.workshop.side(stored, plan.key, plan.watermarks)
     found = job.workshop.engine.query(query, {"t": side})
     if len(found) and (plan.trust is Trust.FOUND or pc.any(found["has_null"]).as_py()):
         raise RepeatedKeyError
+    if plan.trust is Trust.GIVEN and (ties := pc.sum(found["is_tied"]).as_py()):
+        job.ties.append(ties)
     return stored.rows_at(found["v0"])
 
 

@@ -135,6 +135,8 @@ class TableState:
     key: tuple[str, ...] = ()
     key_was_given: bool = False
     key_is_unique: bool = False
+    has_ties: bool = False
+    """Rows of the source have shared both key and watermarks."""
     watermarks: tuple[str, ...] = ()
     high_watermark: Mark | None = None
     baseline: Baseline | None = None

@@ -73,14 +73,18 @@ HEAPS = """
     from family join pg_class c using (oid) left join pg_am m on m.oid = c.relam
     where c.relkind <> 'p'"""
 
-# Values also change, with no row written, when a column or the label of an enum in it does, and
-# when the server is restored to an earlier time.
+# Values also change, with no row written, when a column, the label of an enum or the field of a
+# composite type does, and when the server is restored to an earlier time.
 _UNWRITTEN = """
     {qualified}::regclass::oid,
     (select system_identifier from pg_control_system()),
     (select timeline_id from pg_control_checkpoint()),
     (select sum(hashtext(xmin::text)) from pg_attribute where attrelid = {qualified}::regclass),
-    (select sum(hashtext(oid || enumlabel::text)) from pg_enum where exists (
+    (select sum(hashtext(part)) from (
+        select oid || enumlabel::text from pg_enum
+        union all select a.xmin::text from pg_class c join pg_attribute a on a.attrelid = c.oid
+        where c.relkind = 'c') parts(part)
+    where exists (
         select from pg_attribute where attrelid = {qualified}::regclass and atttypid >= 16384))"""
 
 WRITER = "(hashtext(xmin::text) # hashoid(tableoid))"

@@ -16,7 +16,11 @@ def run() -> None:
     if not find_spec("dateutil"):  # Arrow would search for it again for each Python value.
         sys.modules["dateutil"] = None  # type: ignore[assignment]
     from leadline.cli.main import main
+    from leadline.model.errors import is_debugging
 
+    if not is_debugging():
+        # `main` explains every error. Drivers print those that they cannot raise through this.
+        sys.excepthook = lambda *_: None
     try:
         main()
     finally:

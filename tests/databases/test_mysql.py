@@ -1,6 +1,8 @@
 import pytest
 
 from leadline.model.datasets import DatasetKind
+from leadline.model.errors import DatasetError
+from leadline.model.reading import ReadLog, ReadRequest
 from tests.support.databases import Database, crawl
 
 pytestmark = pytest.mark.slow
@@ -41,3 +43,17 @@ def test_a_url_without_a_database_lists_all_but_the_server_s_own(mariadb, mariad
 
     assert found["only_here"].path == (mariadb.url.rpartition("/")[2], "only_here")
     assert all(dataset.schema.startswith("shop") for dataset in found.values())
+
+
+def test_a_connection_that_is_killed_in_a_read_is_said_to_be_lost(mariadb):
+    mariadb.run("create view v as select seq, repeat('x', 200) as x from seq_1_to_5000000")
+    with mariadb.open() as source:
+        [split] = source.splits(crawl(source)["v"], ReadRequest())
+        batches = source.read(split, ReadLog())
+        next(batches)
+        reading = "info like '%leadline_0%' and id <> connection_id()"
+        [(reader,)] = source.fetch(f"select id from information_schema.processlist where {reading}")
+        mariadb.run(f"kill {reader}")
+
+        with pytest.raises(DatasetError, match="was lost"):
+            list(batches)

@@ -343,9 +343,10 @@ def test_a_load_of_many_tables_is_one_version_of_the_catalog(small_shop):
 
 
 @pytest.mark.slow
-def test_a_load_neither_writes_among_its_files_nor_reads_its_own_tables(data, cli):
+def test_a_load_neither_writes_among_its_files_nor_reads_its_own_tables(data, cli, monkeypatch):
     write(data / "parts.csv", "id,size\n1,2\n")
 
+    monkeypatch.delenv("LEADLINE_DEBUG")
     assert "Choose another lake" in cli("load", data, "--to", data.parent, status=2).err
     assert "holds no table" in cli("lake", "status", data, status=2).err
     for _ in range(2):

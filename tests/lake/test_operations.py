@@ -208,6 +208,10 @@ def test_query_prints_an_interval_as_an_iso_duration(small_shop, cli):
     sql = "select max(updated_at) - min(updated_at) as span from orders"
 
     assert cli.json("query", small_shop.lake, sql, "--json") == [{"span": "P0M59DT59400S"}]
+    sql = "select [timestamp_ns '2024-01-01 00:00:00.000000001'] as fine"
+    assert cli.json("query", small_shop.lake, sql, "--json") == [
+        {"fine": ["2024-01-01 00:00:00.000000001"]}
+    ]
 
 
 def test_a_query_can_be_limited_in_memory(small_shop):

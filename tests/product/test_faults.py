@@ -100,8 +100,10 @@ def test_a_connection_that_drops_in_a_load(cli, postgres):
     cli(*load)
     run_postgres(postgres, "update switch set is_on = true; insert into steady values (11)")
 
-    cli(*load, status=1)
+    done = subprocess.run([*COMMAND, *load], capture_output=True, text=True)
 
+    assert (done.returncode, "was lost" in done.stderr) == (1, True)
+    assert "Error" not in done.stderr
     assert (lake_rows(cli, "flaky"), lake_rows(cli, "steady")) == (60_000, 11)
 
 

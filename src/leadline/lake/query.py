@@ -13,6 +13,7 @@ import pyarrow.dataset as ds
 from pyarrow.fs import LocalFileSystem
 
 from leadline.arrays.text import json_values
+from leadline.arrays.types import python_values
 from leadline.lake.history import OWN_FIELDS
 from leadline.lake.lake import Lake, table_name
 from leadline.lake.relations import relations, view_statements
@@ -79,7 +80,7 @@ def _json(column: pa.ChunkedArray) -> list[Any]:
     if pa.types.is_interval(column.type):
         return [span and _iso_duration(*span) for span in column.to_pylist()]
     if pa.types.is_nested(column.type):
-        return list(column.to_pylist())
+        return [value for chunk in column.chunks for value in python_values(chunk)]
     values = [value for chunk in column.chunks for value in json_values(chunk)]
     is_whole = pa.types.is_decimal(column.type) and column.type.scale <= 0
     return [value and int(value) for value in values] if is_whole else values

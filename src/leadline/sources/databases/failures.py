@@ -1,6 +1,6 @@
 """Why a statement failed, in our words: a driver's own message may quote the data."""
 
-DENIED = "This user may not read it: grant SELECT, or exclude it with a rule."
+DENIED = "This user may not read it: grant SELECT and its schema's use, or exclude it with a rule."
 MISSING = "A table or column that it needs does not exist: check the view or query, or scan again."
 INVALID = "The database does not accept the SQL: check the view or query."
 BAD_VALUE = "The database failed on one of its values: check the casts in the view or query."

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, suppress
+from contextlib import AbstractContextManager, suppress
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, TypeVar
 
@@ -89,9 +89,15 @@ class Statement(Generic[T]):
 
     def _run(self, pooled: PoolProxiedConnection) -> None:
         self._stop_if_cancelled()
-        with closing(self._dialect.cursor(pooled.dbapi_connection)) as cursor:
+        cursor = self._dialect.cursor(pooled.dbapi_connection)
+        try:
             self._running = pooled.dbapi_connection, cursor
             self._work(pooled, cursor, self._emit)
+        except BaseException:
+            with suppress(Exception):  # On a lost connection it fails too, and hides the cause.
+                cursor.close()
+            raise
+        cursor.close()
         self._running = None
         self._stop_if_cancelled()  # A late cancellation must not hit the connection's next user.
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-CHANGED = "The file changed while it was read. Scan it again when nothing is writing to it."
+CHANGED = "The file changed while it was read. Try again when nothing is writing to it."
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,10 @@ import random
 import subprocess
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
+from deltalake import DeltaTable
 
 from leadline.engines.local.engine import LocalEngine
 from leadline.lake.loading import load
@@ -168,7 +170,8 @@ def test_of_two_writers_at_once_the_later_changes_nothing(small_shop, monkeypatc
 
     monkeypatch.setattr(load, "_content", overtaken)
 
-    assert small_shop.attempt().error
+    error = small_shop.attempt().error
+    assert "Run it again" in error if format == "delta" else error
     assert (
         small_shop.query("select id, region, total from orders order by 1") == small_shop.expected()
     )
@@ -188,3 +191,18 @@ def test_loads_in_two_processes_cannot_corrupt_a_table(server):
         assert each.returncode == 0 or "Another load" in errors
     server.assert_equal()
     assert server.query("select count(*) from orders_history") == [(50000,)]
+
+
+@pytest.mark.parametrize("steps", [1, 2, 3, 4, 5])
+def test_the_next_load_removes_what_a_killed_one_left(small_shop, steps, monkeypatch):
+    small_shop.update(history=True)
+    small_shop.run("update orders set total = 0;")
+    with killed_after(steps, monkeypatch):
+        small_shop.update()
+
+    small_shop.update()
+
+    for folder in (small_shop.folder(), small_shop.folder() / "_history"):
+        versions = (DeltaTable(folder, n) for n in range(DeltaTable(folder).version() + 1))
+        named = {Path(uri).name for version in versions for uri in version.file_uris()}
+        assert {file.name for file in folder.glob("*part-*")} == named

@@ -40,11 +40,13 @@ def follow(table: Table, engine: Engine, masker: Masker, by_watermarks: bool = F
     if now is None or not _is_due(now.state, past):
         return
     workshop = Workshop(engine, history.folder)
-    with workshop.tidy() as kept:
+    with workshop.tidy(others := dict[str, float]()) as kept:
         update = _Update(workshop, table, past, by_watermarks and past is not None)
-        content = until_it_fits(_shape(now, past, masker), update)
+        with history.explaining_conflicts():
+            content = until_it_fits(_shape(now, past, masker), update)
         kept += content.files
-        history.commit(content, "MERGE")
+        committed = history.commit(content, "MERGE")
+    committed.remove_abandoned(others)
 
 
 def _is_due(now: TableState, past: Content | None) -> bool:

@@ -1,6 +1,7 @@
 """Commits a table, and does what must follow a commit even if its own process was killed."""
 
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -29,7 +30,8 @@ class Keeper:
         by_watermarks: bool = False,
     ) -> Table:
         """`kept` is the list of a `Workshop.tidy` block."""
-        _require_written(table, content)
+        with table.explaining_conflicts():
+            _require_written(table, content)
         # Past this point a failure may have committed all the same, so the files must stay.
         kept += (*content.files, *content.state.own_files)
         try:
@@ -55,6 +57,15 @@ def changed(content: Content) -> Content:
     now, last = datetime.now(UTC), content.state.changed_at
     moment = max(now, last + timedelta(microseconds=1)) if last else now
     return replace(content, state=replace(content.state, changed_at=moment))
+
+
+def clear_up(table: Table, others: Mapping[str, float]) -> None:
+    """After a load. `others` are the files that it did not write, with their times."""
+    if not isinstance(table, DeltaTable):
+        vacuum(table, timedelta())
+    elif others:
+        waiting = {file.path for file in segments.waiting_files(table.staging)}
+        table.remove_abandoned({path: at for path, at in others.items() if path not in waiting})
 
 
 def vacuum(table: Table, keep: timedelta) -> int:

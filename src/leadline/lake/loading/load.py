@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from leadline.engines.base import Engine
 from leadline.lake import upkeep
@@ -42,8 +42,8 @@ def load(plan: Plan, engine: Engine, chosen_segments: Collection[int] = ()) -> L
     plan.table.claim()
     plan = replace(plan, table=keeper.settle(plan.table))
     workshop = Workshop(engine, plan.table.staging, plan.options.writers)
-    with workshop.tidy() as kept:
-        with plan.extract.steady() as extract:
+    with workshop.tidy(others := dict[str, float]()) as kept:
+        with plan.table.explaining_conflicts(), plan.extract.steady() as extract:
             job, outcome = _attempts(plan, extract, workshop, chosen_segments)
         if not outcome.is_complete:
             return _unfinished(job, outcome)
@@ -58,8 +58,7 @@ def load(plan: Plan, engine: Engine, chosen_segments: Collection[int] = ()) -> L
         table = keeper.commit(plan.table, content, operation, kept, by_watermarks)
     if job.plan.is_afresh:
         segments.note_commit(plan.table.staging, _is_segmented(plan))
-    if table.format is not TableFormat.DELTA:
-        upkeep.vacuum(table, timedelta())
+    upkeep.clear_up(table, others)
     return _result(job, outcome)
 
 

@@ -45,14 +45,18 @@ class Workshop:
         return Writer(self.folder, shape, self.run)
 
     @contextmanager
-    def tidy(self) -> Iterator[list[DataFile]]:
-        """Of the files written in the block, only those put in the list outlast it."""
+    def tidy(self, others: dict[str, float] | None = None) -> Iterator[list[DataFile]]:
+        """Of the files written in the block, only those put in the list outlast it.
+
+        `others` then gets the paths and times of the files that other runs wrote.
+        """
         kept: list[DataFile] = []
+        others = {} if others is None else others
         try:
             yield kept
         finally:
             with suppress(OSError, LakeError):
-                remove_written(self.folder, self.run, {file.path for file in kept})
+                others |= remove_written(self.folder, self.run, {file.path for file in kept})
 
     def side(
         self,

@@ -7,7 +7,7 @@ and a load needs them all to change together with the data.
 import json
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Self
 from urllib.parse import quote, unquote
@@ -70,6 +70,28 @@ class DeltaTable(Table):
                 removed |= {unquote(each["remove"]["path"]) for each in actions if "remove" in each}
         return removed
 
+    def remove_abandoned(self, files: Mapping[str, float]) -> None:
+        """Of these files, removes those that other runs wrote since the version before this one.
+
+        Such a run was killed, or else can no longer commit.
+        """
+        assert self.content
+        needed = {file.path for file in (*self.content.files, *self.content.state.own_files)}
+        if not (spare := files.keys() - needed):
+            return
+        times = {entry.name: entry.modified for entry in (self.folder / LOG).entries()}
+        until = times.get(_entry(self._version), 0)
+        since = times.get(_entry(self._version - 1), until) if self._version else 0
+        if recent := {path for path in spare if since < files[path] < until}:
+            for path in recent - self.removed_since(0):  # A copy of a table has other times.
+                self.folder.delete(path)
+
+    def require_current(self) -> None:
+        # After a purge the next number may be free although later ones are taken.
+        names = (each.name[:20] for each in (self.folder / LOG).entries())
+        if any(name.isdigit() and int(name) > self._version for name in names):
+            raise ConflictError
+
     def forget_versions(self) -> Self:
         """Cuts the log down to the present version: its statistics and paths show values too."""
         assert self.content
@@ -83,11 +105,8 @@ class DeltaTable(Table):
         return cut.commit(purged, "PURGE", **{_TOMBSTONES_LAST: None})
 
     def _append(self, version: int, entry: bytes) -> None:
-        # After a purge the next number may be free although later ones are taken.
-        names = (each.name[:20] for each in (self.folder / LOG).entries())
-        if any(name.isdigit() and int(name) >= version for name in names):
-            raise ConflictError
-        path = f"{LOG}/{version:020}.json"
+        self.require_current()
+        path = f"{LOG}/{_entry(version)}"
         try:
             self.folder.write(path, entry, overwrite=False)
         except FileExistsError:
@@ -153,6 +172,10 @@ _LOCAL_TIME_PROTOCOL = {
     "readerFeatures": [_LOCAL_TIME],
     "writerFeatures": sorted(_SAFE_FEATURES),
 }
+
+
+def _entry(version: int) -> str:
+    return f"{version:020}.json"
 
 
 def _added(file: DataFile) -> Action:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from leadline.lake.tables.folders import Folder
@@ -39,6 +40,19 @@ class Table(ABC):
     def commit(self, content: Content, operation: str) -> Self:
         """Makes `content` the table, or raises ConflictError if another commit came between."""
 
+    def require_current(self) -> None:
+        """Raises ConflictError if it is known that a commit would."""
+        return
+
+    @contextmanager
+    def explaining_conflicts(self) -> Iterator[None]:
+        """A run that commits first removes this one's files, so it may fail before its commit."""
+        try:
+            yield
+        except LakeError:
+            self.require_current()
+            raise
+
     def claim(self) -> None:
         """Marks the folder as Leadline's before any file is written, in case of a kill."""
         if self.content is None:
@@ -54,8 +68,12 @@ def data_files(folder: Folder, within: str = "") -> Iterator[tuple[str, float]]:
             yield within + entry.name, entry.modified
 
 
-def remove_written(folder: Folder, run: str, but: Container[str] = ()) -> None:
-    """Removes what one run wrote and did not commit, the files of failed attempts included."""
-    for path, _ in list(data_files(folder)):
-        if path.rpartition("/")[2].startswith(FILE_PREFIX + run) and path not in but:
+def remove_written(folder: Folder, run: str, but: Container[str] = ()) -> dict[str, float]:
+    """Removes what one run wrote and did not commit. Returns the files of other runs."""
+    others = {}
+    for path, modified in list(data_files(folder)):
+        if not path.rpartition("/")[2].startswith(FILE_PREFIX + run):
+            others[path] = modified
+        elif path not in but:
             folder.delete(path)
+    return others

@@ -4,6 +4,13 @@ import gc
 import os
 import sys
 from importlib.util import find_spec
+from types import TracebackType
+
+
+def _print_if_raised(kind: type, error: BaseException, trace: TracebackType | None) -> None:
+    """psycopg2 prints a second error on a lost connection, beside the one that it raises."""
+    if trace:
+        sys.__excepthook__(kind, error, trace)
 
 
 def run() -> None:
@@ -15,12 +22,9 @@ def run() -> None:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     if not find_spec("dateutil"):  # Arrow would search for it again for each Python value.
         sys.modules["dateutil"] = None  # type: ignore[assignment]
+    sys.excepthook = _print_if_raised  # Before Typer is imported, which then falls back on it.
     from leadline.cli.main import main
-    from leadline.model.errors import is_debugging
 
-    if not is_debugging():
-        # `main` explains every error. Drivers print those that they cannot raise through this.
-        sys.excepthook = lambda *_: None
     try:
         main()
     finally:

@@ -15,7 +15,8 @@ FLAKY_VIEW = """
     create table switch as select true as is_on;
     create table steady as select n from generate_series(1, 10) as n;
     create view flaky as select n from generate_series(1, 60000) as n, switch
-    where case when n = 50000 and is_on then pg_terminate_backend(pg_backend_pid()) else true end;
+    where case when n = 50000 and is_on and current_query() like 'copy%'
+        then pg_terminate_backend(pg_backend_pid()) else true end;
 """
 
 

@@ -141,3 +141,5 @@ class MySQL(Dialect):
             super().read(cursor, sql, sink)
         finally:
             connection.decoders = decoders
+            if not connection.open and cursor._result:  # Its finalisers would go on reading.
+                cursor._result.unbuffered_active = False

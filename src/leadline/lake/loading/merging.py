@@ -47,12 +47,10 @@ def _outdated(job: Job, stored: Stored) -> RowSet:
     plan, keys = job.plan, range(len(job.plan.key))
     by_key, latest = f"partition by {key_list(len(keys))}", latest_first(job, 1)
     order = ", ".join(filter(None, (latest, "v0 desc")))
-    marks = ", ".join(f"v{n + 1}" for n in range(len(plan.watermarks)))
-    is_tied = f"row({marks}) is not distinct from first(row({marks})) over w" if marks else "false"
+    is_tied = f"rank() over ({by_key} order by {latest}) = 1" if latest else "false"
     query = f"""
         select v0, {" or ".join(f"k{n} is null" for n in keys)} as has_null, {is_tied} as is_tied
-        from t window w as ({by_key} order by {order})
-        qualify row_number() over w > 1"""
+        from t qualify row_number() over ({by_key} order by {order}) > 1"""
     side = job.workshop.side(stored, plan.key, plan.watermarks)
     found = job.workshop.engine.query(query, {"t": side})
     if len(found) and (plan.trust is Trust.FOUND or pc.any(found["has_null"]).as_py()):

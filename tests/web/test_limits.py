@@ -208,3 +208,12 @@ def test_the_review_queue_asks_nothing_twice_for_a_lakes_copy(company):
     assert datasets(status="inferred") & {"shop/customers", "lake/shop/customers"} == {
         "shop/customers"
     }
+
+
+@pytest.mark.slow
+def test_a_load_keeps_the_mode_of_the_last(company):
+    order = {"id": "lake/shop/orders", "operation": "load"}
+
+    answer = company.client("engineer").post("/api/lake/operations", json=order)
+
+    assert answer.json() == {"outcome": "Loaded. Rows read: 0."}

@@ -37,7 +37,7 @@ def _sharing(files: Iterable[File], trait: Callable[[File], object]) -> list[lis
 
 
 def _plain_name(file: File) -> object:
-    return file.folders, _COPY_MARKS.sub("", file.stem), file.extension
+    return file.folders, _COPY_MARKS.sub("", file.real_stem), file.extension
 
 
 def _digest(file: File, is_whole: bool) -> bytes | str:

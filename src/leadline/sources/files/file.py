@@ -71,12 +71,17 @@ class File:
         return _split(self.unpacked_name)[1]
 
     @cached_property
-    def stem(self) -> str:
-        """Without extensions, and as the catalog may hold it."""
+    def real_stem(self) -> str:
+        """Without extensions."""
         stem = _split(self.name)[0]
         while _split(stem)[1] and _split(stem)[1] in (self.extension, *_INNER_CODECS):
             stem = _split(stem)[0]
-        return names.shown(stem, is_folder=False)
+        return stem
+
+    @cached_property
+    def stem(self) -> str:
+        """As the catalog may hold it."""
+        return names.shown(self.real_stem, is_folder=False)
 
     @cached_property
     def shown_path(self) -> tuple[str, ...]:

@@ -168,6 +168,17 @@ def test_evidence_names_the_schemes_and_quotes_no_value():
     )
 
 
+def test_text_that_is_stored_as_bytes_is_searched():
+    noise = [random.Random(n).randbytes(n % 20) for n in range(300)]
+    columns = {
+        "a": [email(n).encode() for n in range(300)],
+        "b": [*noise[1:], f"Grüße an {email(1)}".encode()],
+        "c": noise,
+    }
+
+    assert {name for name, found in find(columns).items() if sensitive(found)} == {"a", "b"}
+
+
 def test_a_named_column_that_is_empty_scrambled_or_binary_is_found_by_name():
     found = find(
         {

@@ -1,13 +1,29 @@
-"""Text that is not the UTF-8 that its type promises. Arrow's readers of files do not check."""
+"""Text that is not the UTF-8 that its type promises, and bytes that are UTF-8 all the same."""
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from leadline.arrays.nested import map_leaves
 from leadline.arrays.types import is_text
 
+_MORE = r"[\x80-\xbf]"
+_READABLE = (
+    rf"^(?:[\t\n\r -~]|[\xc2-\xdf]{_MORE}"
+    rf"|(?:\xe0[\xa0-\xbf]|[\xe1-\xec\xee\xef]{_MORE}|\xed[\x80-\x9f]){_MORE}"
+    rf"|(?:\xf0[\x90-\xbf]|[\xf1-\xf3]{_MORE}|\xf4[\x80-\x8f]){_MORE}{{2}})+$"
+)
+"""Well-formed UTF-8 without control characters, byte by byte."""
+
+
+def readable_text(binary: pa.Array) -> pa.Array:
+    """The values that are text, and null for the others."""
+    is_readable = pc.match_substring_regex(binary, _READABLE)
+    return pc.if_else(is_readable, binary, None).cast(pa.large_string())
+
 
 def is_valid_text(array: pa.Array) -> bool:
+    """Arrow's readers of files do not check."""
     if pa.types.is_dictionary(array.type):
         return is_valid_text(array.dictionary)
     if _is_ascii(array) if is_text(array.type) else not array.type.num_fields:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
 
+from leadline.arrays.utf8 import readable_text
 from leadline.discovery.domains.conformance import Specimen
 from leadline.discovery.domains.documents import DocumentSearch, domains_seen, not_searched
 from leadline.discovery.domains.findings import CONTAINS_SCORE
@@ -39,6 +40,8 @@ class Finder:
         name = self._library.names.clearest(values.name, dataset)
         specimen = replace(Specimen.of(values, dataset.name), name=name)
         verdicts = judge(specimen, self._library, self._parameters, self.chosen)
+        if specimen.type is ColumnType.BINARY and self._reads_content:
+            return self._in_bytes(values, dataset) or verdicts
         is_searchable = specimen.type is ColumnType.TEXT or specimen.type.is_number
         if not (is_searchable and self._reads_content):
             return verdicts
@@ -61,6 +64,13 @@ class Finder:
             if found.rows >= self._parameters.least_rows(self._library.entries[found.name]):
                 yield found
         yield from not_searched(dataset, searched)
+
+    def _in_bytes(self, values: Values, dataset: Dataset) -> list[Verdict]:
+        """Some writers store all text as bytes. Among other bytes, a few read as text by luck."""
+        text = values.converted(readable_text)
+        found = self.column(text, dataset) if text.total else []
+        is_mostly_text = 2 * text.total > values.total
+        return found if is_mostly_text else [v for v in found if v.match is Match.CONTAINS]
 
     def _mimicked(self, specimen: Specimen) -> frozenset[str]:
         """The domains that all its values are written like, though its name says what they are."""

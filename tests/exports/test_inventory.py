@@ -136,3 +136,23 @@ def test_a_column_added_since_the_last_search_does_not_pass_for_searched(cli, tm
     cli("scan", database, *partial)
 
     assert "has not finished a search" in cli("export", "--format", "csv").out
+
+
+@pytest.mark.slow
+def test_an_export_overwrites_only_an_export(cli, data, home):
+    table = write(data / "t.csv", "id,n\n1,2\n")
+    database = run_sqlite(home / "shop.db", "create table t (id)")
+    configure()
+    cli("scan", data, database, "--crawl-only")
+    (home / "link.csv").symlink_to(table)
+    kept = table, database, home / "link.csv", home / "leadline.yaml", home / ".leadline/catalog.db"
+    for path in kept:
+        before = path.read_bytes()
+        assert "another file" in cli("export", "--format", "csv", "-o", path, status=2).err
+        assert path.read_bytes() == before
+
+    cli("export", "-o", data / "out.csv")
+    cli("scan", data, "--crawl-only")
+    cli("export", "-o", data / "out.csv")
+    assert "data/out.csv" in (data / "out.csv").read_text()
+    cli("export", "-o", write(data / "out.csv", "id\n1\n"), status=2)

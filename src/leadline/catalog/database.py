@@ -22,6 +22,7 @@ class Database:
         is_url = "://" in location
         self._engine = _postgresql(location) if is_url else _sqlite(Path(location), create)
         self.is_sqlite = not is_url
+        self.file = None if is_url else Path(str(self._engine.url.database))
         shown = self._engine.url.set(drivername="postgresql", query={})
         self.name = shown.render_as_string() if is_url else location
         with self.reading() as connection:

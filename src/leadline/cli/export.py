@@ -41,9 +41,8 @@ def export(
     format = format or _format_of(output)
     if find_format(format).is_binary and not output and sys.stdout.isatty():
         raise SettingsError(f"A terminal cannot show {format}. Name a file with --output.")
-    content = workspace.export(format, version, source)
+    content = workspace.export(format, version, source, output)
     if output:
-        output.write_bytes(content)
         terminal.say(f"Wrote {output}.", stderr=True)
     else:
         sys.stdout.buffer.write(content)

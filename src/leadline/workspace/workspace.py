@@ -154,14 +154,23 @@ class Workspace:
             return search(connection, text, only or SearchFilter(), limit, offset)
 
     def export(
-        self, format: str = "json", version: int | None = None, source: str | None = None
+        self,
+        format: str = "json",
+        version: int | None = None,
+        source: str | None = None,
+        output: PathLike | None = None,
     ) -> bytes:
+        """Also writes it to `output`, unless that is a source's file, the catalog or settings."""
         from leadline.exports.formats import render
+        from leadline.workspace.export_file import write_export
 
         if source is not None:
             self.catalog.require_source(source)
         reports = [r for r in self.datasets(version) if source in (None, r.dataset.source)]
-        return render(format, reports, self.catalog.sources())
+        content = render(format, reports, self.catalog.sources())
+        if output is not None:
+            write_export(Path(output), content, self.catalog, self.config)
+        return content
 
     def check(
         self, request: Request, show_sensitive: bool = False, engine: str | None = None

@@ -380,3 +380,23 @@ def test_rows_that_are_left_out_do_not_count_as_clean(data, workspace):
 def test_settings_that_could_read_nothing_are_refused(given, reason):
     with pytest.raises(ValueError, match=reason):
         FileOptions(**given)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"id,item"\r\n"1,nut"\r\n"2,""bolt, long"""\r\n',
+        'id,item\n1,nut\n"2,""bolt, long"""\n',
+        'id;item\n1;nut\n"2;bolt, long"\n',
+    ],
+)
+def test_whole_rows_may_stand_in_quotes(data, text):
+    found = read_one(write(data / "t.csv", text))
+    assert found.columns == {"id": [1, 2], "item": ["nut", "bolt, long"]}
+
+
+@pytest.mark.parametrize(
+    "text", ['name\n"Lee,Ann"\n"Roe,Bob"\n', '"Name, first"\n"Lee, Ann"\n', '"1,5"\n"2,5"\n']
+)
+def test_one_column_in_quotes_stays_one(data, text):
+    assert len(read_one(write(data / "t.csv", text)).columns) == 1

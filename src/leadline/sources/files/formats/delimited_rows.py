@@ -120,7 +120,7 @@ class RowReader:
 
     def _parse_regular(self, chunk: memoryview) -> pa.RecordBatch | None:
         dialect, names = self._dialect, self._schema.names
-        if dialect.padded or not dialect.is_regular(chunk):
+        if dialect.padded or dialect.wrapped or not dialect.is_regular(chunk):
             return None
         with suppress(pa.ArrowInvalid):
             table = csv.read_csv(

@@ -13,6 +13,7 @@ import numpy as np
 from leadline.sources.files.cells import Row, filled
 from leadline.sources.files.grid import HEAD_ROWS
 from leadline.sources.files.header import has_labels, is_header
+from leadline.sources.files.labels import are_worded_as_labels
 from leadline.sources.files.options import FileOptions
 
 ONE_COLUMN = "\x1f"
@@ -45,6 +46,8 @@ class Dialect:
     """Lines are drawn around the cells, as SAP and the clients of databases print them."""
     guards_text: bool = False
     """A field may be written `="007"`, so that a spreadsheet keeps it as text."""
+    wrapped: bool = False
+    """A whole row may stand in quotes, as a spreadsheet saves one that it read as one cell."""
 
     def records(self, text: str, is_last: bool = True, start: int = 0) -> Iterator[Record]:
         """Stops at a record that may go on past the text, unless there is no more.
@@ -58,6 +61,8 @@ class Dialect:
                 record = Record(_unframed(line[1]), line.end())
             elif self.quote and self.quote in line[1]:
                 record = self._quoted_record(text, start, is_last)
+                if self.wrapped and record and len(record.cells) == 1:
+                    record = Record(self._unwrapped(record.cells[0]), record.end)
             else:
                 cells = line[1].split(self.delimiter)
                 record = Record([c.strip(" ") for c in cells] if self.padded else cells, line.end())
@@ -139,6 +144,10 @@ class Dialect:
                 return Record(cells, found.end())
         return None
 
+    def _unwrapped(self, row: str) -> list[str]:
+        inner = self._quoted_record(row, 0, is_last=True)
+        return inner.cells if inner and inner.end == len(row) else [row]
+
     def _unescaped(self, quoted: str) -> str:
         quote = self.quote
         if self.backslash_escapes:
@@ -160,6 +169,8 @@ def detect_dialect(text: str, options: FileOptions) -> tuple[Dialect, int]:
         options = options.model_copy(update={"quote": "'"})
     candidates = [given] if given else [d for d in _DELIMITERS if d in text]
     readings = [_read(text[start:], Dialect(d, options.quote), options) for d in candidates]
+    if wrapped := next(filter(None, (_wrapped(text[start:], *each) for each in readings)), None):
+        return wrapped, start
     dialect, rows = max(readings, key=lambda reading: _fit(*reading), default=(None, []))
     if dialect and (given or _has_columns(rows)):
         return dialect, start
@@ -188,6 +199,18 @@ def _read(text: str, dialect: Dialect, options: FileOptions) -> tuple[Dialect, l
         dialect = replace(dialect, padded=True)
         rows = _head_rows(text, dialect)
     return dialect, rows
+
+
+def _wrapped(text: str, dialect: Dialect, rows: Sequence[Row]) -> Dialect | None:
+    """Only an even table under a header tells such rows from one column's, such as `Lee, Ann`."""
+    if not any(len(row) == 1 and dialect.delimiter in row[0] for row in rows):
+        return None
+    dialect = replace(dialect, wrapped=True)
+    table = list(filter(filled, _head_rows(text, dialect)))
+    widths = set(map(len, table))
+    if len(table) < 2 or len(widths) > 1 or widths == {1} or _is_padded(table):
+        return None
+    return dialect if has_labels(table) or are_worded_as_labels(table[0]) else None
 
 
 def _is_framed(text: str) -> bool:

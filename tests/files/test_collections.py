@@ -5,7 +5,7 @@ import pytest
 
 from leadline.model.reading import ReadLog, ReadRequest
 from leadline.sources.files.members import MEMBER_PATH
-from tests.support.files import bytes_under, configure, write, write_csv, write_parquet
+from tests.support.files import bytes_under, configure, run_sqlite, write, write_csv, write_parquet
 from tests.support.reading import crawl, read_all, read_one
 
 
@@ -25,6 +25,9 @@ GROUPINGS = {
     "x/2024/01/e.csv x/2024/02/e.csv x/2025/01/e.csv": {"x": 3},
     "1/e.csv 2/e.csv 3/e.csv 1/other.csv 2/other.csv 3/other.csv": {"e": 3, "other": 3},
     "sales-Jan-24.csv sales-Feb-24.csv sales-Mar-24.csv other.csv": {"sales": 3, "other": 0},
+    "u_Januar.csv u_Ma\u0308rz.csv u_Okt.csv other.csv": {"u": 3, "other": 0},
+    "v-février.csv v-août.csv v-enero.csv v-giugno.csv other.csv": {"v": 4, "other": 0},
+    "maart_24.csv mei_24.csv março_24.csv other.csv": {"data": 3, "other": 0},
     "q_2024Q1_eu.csv q_2024Q2_eu.csv q_2024Q3_eu.csv other.csv": {"q_eu": 3, "other": 0},
     "x/app.log x/app.log.1 x/app.log.2 x/_SUCCESS x/.hidden.csv": {"x": 3},
     "r(1).csv r(2).csv r(3).csv other.csv": {"r": 3, "other": 0},
@@ -174,3 +177,65 @@ def test_a_second_download_with_other_rows_is_a_member(data):
 def test_an_iban_in_a_name_is_hidden(data):
     write_logs(data, "of_DE89370400440532013000.csv other_DE00370400440532013000.csv")
     assert set(read_all(data)) == {"of_*", "other_DE00370400440532013000"}
+
+
+@pytest.mark.parametrize(
+    ("label", "is_hidden"),
+    [
+        ("Sales of ann@x.example", True),
+        ("4111 1111 1111 1111", True),
+        ("BE68 5390 0754 7034 EUR", True),
+        ("+49 30 12345678", True),
+        ("(212) 555-0147", True),
+        ("4006381333931", False),
+        ("2024-01-31 10:00:00+01:00", False),
+        ("item.@id.value", False),
+    ],
+)
+def test_a_personal_value_is_no_column_name(data, label, is_hidden):
+    found = read_one(write_parquet(data / "t.parquet", column_2=[1], **{label: [2]}))
+    assert found.columns == {"column_2": [1], "column_2_2" if is_hidden else label: [2]}
+
+
+@pytest.mark.slow
+def test_pivot_tables_load_by_their_own_headers_and_leave_none(cli, data, home):
+    ann, bob = "ann@x.example", "bob@x.example"
+    for n, people in enumerate([(ann, bob), (bob, ann), (ann,)]):
+        sales = {person: [1 if person == ann else 100] * 2 for person in people}
+        write_csv(data / "sales" / f"{n}.csv", day=[f"202{n}-01-30", f"202{n}-01-31"], **sales)
+    cli("scan", data)
+    cli("load", data, "--to", "lake")
+    sums = "select sum(column_2)::int as a, sum(column_3)::int as b from sales"
+    assert cli.json("query", "lake", sums, "--json") == [{"a": 6, "b": 400}]
+    assert b"@x.example" not in bytes_under(home / ".leadline") + bytes_under(home / "lake")
+
+
+def test_a_view_keeps_no_personal_literal(data):
+    view = "CREATE VIEW v as select a+1234567 from t /* {0} */ where a in ('{0}', 'it''s', {1})"
+    script = f"create table t (a); {view.format('ann@x.example', 4111111111111111)}"
+    found = read_all(run_sqlite(data / "a.db", script))
+    assert found["v"].dataset.definition == view.format("*", "'*'")
+
+
+def test_a_column_of_sqlite_may_have_no_name(data):
+    script = """create table t ("" text, b); insert into t values ('x', 1)"""
+    assert read_one(run_sqlite(data / "a.db", script)).columns == {"": ["x"], "b": [1]}
+
+
+def write_parts(data, *rows):
+    write(data / "other.csv", "size,level\n1,2\n")
+    for n, text in enumerate(["id,item\n1,nut\n2,bolt\n", *rows], 9):
+        write(data / f"part_{n}.csv", text)
+
+
+def test_later_parts_take_the_header_of_the_first(data):
+    write_parts(data, "3,cog\n4,pin\n", "5,rod\n")
+    found = read_all(data)["part"]
+    assert found.columns == {"id": [1, 2, 3, 4, 5], "item": ["nut", "bolt", "cog", "pin", "rod"]}
+    assert "numbered" not in found.notes
+
+
+@pytest.mark.parametrize("rows", ["cog,3\npin,4\n", "3,cog,1\n4,pin,1\n"])
+def test_unlike_files_take_no_header(data, rows):
+    write_parts(data, rows, rows + rows)
+    assert read_all(data)["part_10"].dataset.column_names[0] == "column_1"

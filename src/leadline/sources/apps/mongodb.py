@@ -11,6 +11,7 @@ from pymongo import MongoClient, errors
 
 from leadline.model.datasets import ColumnType, Dataset, DatasetKind
 from leadline.model.errors import DatasetError
+from leadline.model.names import without_personal_literals
 from leadline.model.reading import ReadLog, ReadRequest
 from leadline.sources.apps.base import (
     CONNECT_SECONDS,
@@ -179,4 +180,5 @@ def _details(listed: Any) -> dict[str, Any]:
     if listed.get("type") != "view":
         return {"kind": DatasetKind.TABLE}
     options = listed.get("options")
-    return {"kind": DatasetKind.VIEW, "definition": options and json_util.dumps(options)}
+    definition = options and without_personal_literals(json_util.dumps(options))
+    return {"kind": DatasetKind.VIEW, "definition": definition}

@@ -17,6 +17,7 @@ from leadline.sources.files.copies import find_copies
 from leadline.sources.files.file import File, settle, stamp_of
 from leadline.sources.files.formats import delta, registry
 from leadline.sources.files.groups import Group
+from leadline.sources.files.likeness import with_first_header
 from leadline.sources.files.members import Member
 from leadline.sources.files.options import FileOptions
 from leadline.sources.files.table import Found, Table, Text
@@ -141,7 +142,7 @@ class Crawl:
                     return _same(table, registry.inspect(table.file, options))
             return table
 
-        return list(map(headed, tables))
+        return with_first_header(list(map(headed, tables)))
 
     def _text_group(self, text: Text) -> Group:
         group = replace(_file_group(text.file), kind=DatasetKind.DOCUMENT, text=text)
@@ -195,6 +196,8 @@ class Crawl:
             members = [self._under(member, options) for member in group.members]
         except DatasetError as error:
             return replace(group, error=str(error))
+        tables = with_first_header([member.table for member in members])
+        members = [replace(m, table=table) for m, table in zip(members, tables, strict=True)]
         return replace(group, members=members, options=options)
 
     def _under(self, member: Member, options: FileOptions) -> Member:

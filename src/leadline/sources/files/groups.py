@@ -14,6 +14,7 @@ from leadline.model.wording import some
 from leadline.sources.base import DOCUMENT_SCHEMA
 from leadline.sources.files.file import File
 from leadline.sources.files.members import Member, united_fields
+from leadline.sources.files.names import shown_columns
 from leadline.sources.files.options import FileOptions
 from leadline.sources.files.table import Field, Text
 
@@ -21,6 +22,7 @@ RULE = "rule"
 """The key of a dataset's layout that holds the settings it was read with."""
 _KEPT_BYTES = 256 << 20
 _SHOWN = 5
+_HIDDEN = "Columns that are numbered, since their names hold personal values"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +44,19 @@ class Group:
 
     @cached_property
     def fields(self) -> tuple[Field, ...]:
+        """Under the names that the catalog may hold."""
+        pairs = zip(self.names_in_files, self._united, strict=True)
+        return tuple(f if f.name == name else replace(f, name=name) for name, f in pairs)
+
+    @cached_property
+    def names_in_files(self) -> dict[str, str]:
+        """By each column's name in the catalog."""
+        own = [field.name for field in self._united]
+        is_declared = any(member.table.declares_columns for member in self.members[:1])
+        return dict(zip(own if is_declared else shown_columns(own), own, strict=True))
+
+    @cached_property
+    def _united(self) -> tuple[Field, ...]:
         return united_fields(self.members)
 
     @cached_property
@@ -70,7 +85,7 @@ class Group:
             columns=tuple(field.column for field in self.fields),
             members=tuple(datasets.Member(m.path, m.table.file.size) for m in listed),
             layout=self._layout(),
-            notes=(*self.notes, *self._member_notes(), *self._drift()),
+            notes=(*self.notes, *self._member_notes(), *self._hidden(), *self._drift()),
             error=self.error,
         )
         return self.members[0].table.declare(dataset) if len(self.members) == 1 else dataset
@@ -96,6 +111,10 @@ class Group:
             return list(counts)
         return [f"In {count:,} of the files: {note}" for note, count in counts.items()]
 
+    def _hidden(self) -> list[str]:
+        hidden = [name for name, own in self.names_in_files.items() if name != own]
+        return [f"{_HIDDEN}: {some(hidden, _SHOWN)}."] if hidden else []
+
     def _drift(self) -> list[str]:
         tables = [member.table for member in self.members if member.table.fields]
         shapes = Counter(table.fields for table in tables)
@@ -107,7 +126,7 @@ class Group:
             for field in fields:
                 holders[field.name.casefold()] += count
                 types.setdefault(field.name.casefold(), set()).add(field.type)
-        keys = {field.name: field.name.casefold() for field in self.fields}
+        keys = {name: own.casefold() for name, own in self.names_in_files.items()}
         partial = [f"{n} ({holders[k]:,})" for n, k in keys.items() if 0 < holders[k] < len(tables)]
         retyped = [name for name, key in keys.items() if len(types.get(key, ())) > 1]
         common = {key for key, count in holders.items() if count == len(tables)}

@@ -12,6 +12,7 @@ from leadline.model.errors import DatasetError
 from leadline.model.names import words
 from leadline.model.reading import ReadLog
 from leadline.sources.files import names
+from leadline.sources.files.cells import kind_of
 from leadline.sources.files.members import Member
 from leadline.sources.files.table import Field, Table
 
@@ -37,6 +38,38 @@ def families(tables: Iterable[Table]) -> list[list[Table]]:
     largest_first = sorted(found.values(), key=len, reverse=True) or [[]]
     largest_first[0] += empty
     return [sorted(family, key=_order) for family in largest_first if family]
+
+
+def with_first_header(tables: Sequence[Table]) -> list[Table]:
+    """Where a text was cut into a series of files, only the first of them has its header."""
+    if all(table.layout.get("header") is not False for table in tables):
+        return list(tables)
+    series: dict[object, list[Table]] = defaultdict(list)
+    for table in tables:
+        if table.position == 1 and (delimiter := table.layout.get("delimiter")):
+            stem = re.sub(r"a[a-z]$", "*", names.template(table.file.stem))  # As `split` counts.
+            series[table.file.folders, stem, delimiter].append(table)
+    named: dict[int, Table] = {}
+    for first, *later in (sorted(own, key=_order) for own in series.values()):
+        if len(later) > 1 and _go_on_from(first, later):
+            named |= {id(table): table.named_as(first) for table in later}
+    return [named.get(id(table), table) for table in tables]
+
+
+def _go_on_from(first: Table, later: Sequence[Table]) -> bool:
+    """They have its width and no header, and words only in the columns where it has."""
+    if not first.layout["header"] or any(
+        table.layout["header"] or len(table.first_cells) != len(first.first_cells)
+        for table in later
+    ):
+        return False
+    own = [{*map(kind_of, c[:_MOST_COMPARED])} for c in _first_values(first, first.fields)]
+    rows = [table.first_cells for table in later]
+    theirs = [{*map(kind_of, cells)} for cells in zip(*rows, strict=True)]
+    return bool(own) and all(
+        a & b - {""} or a <= {""} or b <= {""} or "text" not in a | b
+        for a, b in zip(own, theirs, strict=False)
+    )
 
 
 def are_parts(tables: Sequence[Table]) -> bool:
@@ -81,11 +114,15 @@ def _nouns(name: str) -> tuple[str, ...]:
 
 
 def _first_keys(table: Table, column: Field) -> list[str]:
-    schema = pa.schema([(column.name, pa.string())])
+    return next(iter(_first_values(table, [column])), [])
+
+
+def _first_values(table: Table, columns: Sequence[Field]) -> list[list[str]]:
+    schema = pa.schema((column.name, pa.string()) for column in columns)
     with suppress(DatasetError):
         for part in table.parts()[:1]:
             for batch in Member(table).read(part, schema, ReadLog()):
-                return list(batch[0][:_FIRST_KEYS].drop_null().to_pylist())
+                return [column[:_FIRST_KEYS].drop_null().to_pylist() for column in batch.columns]
     return []
 
 

@@ -57,10 +57,10 @@ class Member:
             return replace(self, table=self.table.complete(room))
 
     def read(self, part: Any, schema: pa.Schema, log: ReadLog) -> Iterator[pa.RecordBatch]:
-        own = [self._own_names.get(n) or self._own_names.get(n.casefold()) for n in schema.names]
+        own = [self._own_names.get(n, self._own_names.get(n.casefold())) for n in schema.names]
         own_log = log if self.is_alone else ReadLog()
         with self.reading():
-            for batch in self.table.read(part, list(filter(None, own)), own_log):
+            for batch in self.table.read(part, [n for n in own if n is not None], own_log):
                 if batch.schema.equals(schema):
                     yield batch
                 elif len(batch):

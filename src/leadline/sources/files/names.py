@@ -2,19 +2,27 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from urllib.parse import unquote
 
-from leadline.model.names import numbered
-
-HIDDEN_VALUE = "*"
+from leadline.model.names import HIDDEN_VALUE, numbered, without_personal
 
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+    "|januari?|j(?:ä|ae)nner|februari?|m(?:ä|ae?)rz?|mrz|maart|mrt|mai|mei|ju[nl]i|augustus"
+    "|okt(?:ober)?|dez(?:ember)?"
+    "|janv(?:ier)?|f[eé]v(?:r|rier)?|mars|avr(?:il)?|juin|juil(?:let)?|ao[uû]t|d[eé]c(?:embre)?"
+    "|(?:sep?tiem|se[pt]tem|oct[ou]|otto|novi?em|dici?em)bre"
+    "|ene(?:ro)?|febrero|marzo|abr(?:il)?|mayo|ju[nl][ih]o|ago(?:sto)?|dic"
+    "|gennaio|febbraio|aprile|maggio|giu(?:gno)?|lug(?:lio)?|ott"
+    "|janeiro|fevereiro|mar[cç]o|maio|(?:setem|outu|novem|dezem)bro"
 )
-_COUNTER = rf"{_UUID}|(?<![a-z])(?:[0-9a-f]{{12,}}|{_MONTH}|[qhwvc](?=\d))(?![a-z])|\d+(?:t(?=\d))?"
+"""But for `gen`, `mag`, `set` and `out`, which are likelier to be English words."""
+_COUNTER = (
+    rf"{_UUID}|(?<![a-zà-ÿ])(?:[0-9a-f]{{12,}}|{_MONTH}|[qhwvc](?=\d))(?![a-zà-ÿ])|\d+(?:t(?=\d))?"
+)
 _COUNTERS = re.compile(rf"(?:{_COUNTER})(?:[-_.: ]?(?:{_COUNTER}))*", re.IGNORECASE)
 _DATA_KEY = re.compile(
     "|".join(
@@ -28,12 +36,7 @@ _DATA_KEY = re.compile(
     ),
     re.IGNORECASE,
 )
-_PERSONAL = re.compile(
-    r"[^\s/@=]+@[\w.-]+\.[a-z]+|(?<![\w-])\d{3}-\d{2}-\d{4}(?![\d-])|\+\d{7,}"
-    r"|(?<![a-z\d])[3-6]\d{12,18}(?![a-z\d])",
-    re.IGNORECASE,
-)
-_IBAN = re.compile(r"(?<![A-Za-z\d])([A-Z]{2}[0-9]{2})([A-Z0-9]{11,30})(?![A-Za-z\d])")
+_ARTICLE_NUMBER = re.compile(r"\d{13}")
 _PARTITION = re.compile(r"([^\W\d][\w. -]*)=(.*)")
 _CALENDAR_KEY = re.compile(r"year|quarter|month|week|day|hour|minute|date|dt|ds", re.IGNORECASE)
 _NULL_PARTITIONS = ("", "__HIVE_DEFAULT_PARTITION__")
@@ -56,17 +59,24 @@ def shown(part: str, is_folder: bool = True) -> str:
     part = part.encode(errors="replace").decode()
     if is_folder and (pair := partition(part)):
         return part if _CALENDAR_KEY.fullmatch(pair[0]) else f"{pair[0]}={HIDDEN_VALUE}"
-    return _PERSONAL.sub(HIDDEN_VALUE, _IBAN.sub(_hidden_if_iban, part))
+    return without_personal(part)
 
 
-def _hidden_if_iban(found: re.Match[str]) -> str:
-    digits = "".join(str(int(sign, 36)) for sign in found[2] + found[1])
-    return HIDDEN_VALUE if int(digits) % 97 == 1 else found[0]
+def shown_columns(names: Sequence[str]) -> list[str]:
+    """Numbers the columns that are named by personal values, as a pivot table's may be."""
+    taken = {name.casefold() for name in names}
+
+    def own(position: int, name: str) -> str:
+        if without_personal(name) == name or _ARTICLE_NUMBER.fullmatch(name):
+            return name
+        return next(n for n in numbered(f"column_{position}") if n not in taken)
+
+    return [own(position, name) for position, name in enumerate(names, 1)]
 
 
 def template(name: str) -> str:
     """A name with each of its dates and numbers replaced by `*`."""
-    return _COUNTERS.sub("*", name)
+    return _COUNTERS.sub("*", unicodedata.normalize("NFC", name))
 
 
 def column_names(labels: Iterable[str]) -> list[str]:

@@ -38,6 +38,8 @@ _SNAPSHOTS = (
 class RowSplit(Split):
     parts: Sequence[tuple[Member, Any]]
     schema: pa.Schema
+    """Under the names in the files."""
+    columns: Sequence[str]
     unread: Sequence[str] = ()
 
 
@@ -77,7 +79,8 @@ class FileSource(Source):
             return [TextSplit(group.text, columns)]
         schema = pa.schema(_field(group, name) for name in columns)
         first, *others = list(_packed(group.members)) or [[]]
-        return [RowSplit(first, schema, group.unread), *(RowSplit(p, schema) for p in others)]
+        later = (RowSplit(parts, schema, columns) for parts in others)
+        return [RowSplit(first, schema, columns, group.unread), *later]
 
     def read(self, split: Split, log: ReadLog) -> Iterator[pa.RecordBatch]:
         if isinstance(split, TextSplit):
@@ -86,8 +89,10 @@ class FileSource(Source):
         assert isinstance(split, RowSplit)
         if split.unread:
             log.add(_UNREAD, len(split.unread), *split.unread, lost_rows=True)
+        is_renamed = split.schema.names != list(split.columns)
         for member, part in split.parts:
-            yield from member.read(part, split.schema, log)
+            for batch in member.read(part, split.schema, log):
+                yield batch.rename_columns(list(split.columns)) if is_renamed else batch
 
     def count_rows(self, dataset: Dataset) -> int | None:
         group = self._group(dataset)
@@ -120,7 +125,8 @@ class FileSource(Source):
     def read_codes(
         self, dataset: Dataset, column: str, log: ReadLog
     ) -> Iterator[pa.DictionaryArray] | None:
-        members = self._completed(dataset).members
+        group = self._completed(dataset)
+        members, column = group.members, group.names_in_files.get(column, column)
         if not all(member.is_coded(column) for member in members):
             return None
         return (codes for member in members for codes in member.read_codes(column, log))
@@ -172,7 +178,7 @@ class FileSource(Source):
 
 def _field(group: Group, name: str) -> pa.Field:
     if group.schema.get_field_index(name) >= 0:
-        return group.schema.field(name)
+        return group.schema.field(name).with_name(group.names_in_files[name])
     if name == MEMBER_PATH:
         return pa.field(name, pa.string())
     raise NotFoundError.among(f"column of {group.name}", name, group.schema.names)

@@ -42,6 +42,8 @@ class Table(ABC):
     """The format's name, for people."""
     is_columnar: ClassVar[bool] = False
     is_collectable: ClassVar[bool] = True
+    declares_columns: ClassVar[bool] = False
+    """`declare` gives the dataset its columns, under their own names."""
     has_optional_fields: ClassVar[bool] = False
     """Files of one kind may differ widely in the fields that they happen to hold."""
 
@@ -63,6 +65,10 @@ class Table(ABC):
 
     def complete(self, room: int) -> Table:
         """With what only all the rows tell. It may keep `room` bytes of them for the next read."""
+        return self
+
+    def named_as(self, first: Table) -> Table:
+        """With the columns of the file that it goes on from, where it has no header."""
         return self
 
     def parts(self) -> Sequence[Any]:

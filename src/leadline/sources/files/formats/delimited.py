@@ -60,6 +60,15 @@ class DelimitedTable(Table):
         encoding = encoding_of_all(self.file, self.encoding, self.is_encoding_given)
         return replace(self, encoding=encoding, layout={**self.layout, "encoding": encoding})
 
+    def named_as(self, first: Table) -> Table:
+        heading = replace(self.heading, names=[field.name for field in first.fields])
+        notes = ("No header, so the columns are named as in the first file of the series.",)
+        width = max(self.width, len(first.fields))
+        layout = {**self.layout, "header": True}
+        return replace(
+            self, fields=first.fields, heading=heading, width=width, layout=layout, notes=notes
+        )
+
     def parts(self) -> Sequence[Span]:
         size = self.file.size
         if (
@@ -261,6 +270,7 @@ def _layout(
         "encoding": encoding,
         "delimiter": None if dialect.delimiter == ONE_COLUMN else dialect.delimiter,
         "backslash_escapes": dialect.backslash_escapes or None,
+        "rows_in_quotes": dialect.wrapped or None,
         "decimal_mark": decimal_mark(body),
     }
     return {key: value for key, value in layout.items() if value} | heading.layout

@@ -9,6 +9,7 @@ from leadline.arrays.nested import as_lists
 from leadline.arrays.types import is_list
 from leadline.arrays.utf8 import escape_invalid, is_valid_text
 from leadline.model.errors import DatasetError
+from leadline.model.names import without_personal
 from leadline.model.reading import ReadLog
 from leadline.sources.files import limits
 from leadline.sources.files.names import column_names
@@ -51,7 +52,7 @@ def _readable(array: pa.Array, name: str, log: ReadLog) -> pa.Array:
     if is_valid_text(array):
         return array
     escaped, count = escape_invalid(array)
-    log.add(f"{_NOT_UTF8}, in {name}", count)
+    log.add(f"{_NOT_UTF8}, in {without_personal(name)}", count)
     return escaped.cast(array.type)
 
 

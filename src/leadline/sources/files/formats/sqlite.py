@@ -20,6 +20,7 @@ from leadline.sources.registry import open_source
 class SqliteTable(Table):
     title = "SQLite"
     is_collectable = False
+    declares_columns = True
 
     inner: Dataset
 

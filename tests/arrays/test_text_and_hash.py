@@ -22,6 +22,9 @@ from leadline.arrays.text import canonical_text, json_values
         (pa.array([dt.date(2024, 2, 29)]), "2024-02-29"),
         (pa.array([1500], pa.timestamp("ms")), "1970-01-01 00:00:01.5"),
         (pa.array([0], pa.timestamp("us", "Europe/Paris")), "1970-01-01 00:00:00Z"),
+        (pa.array([2**63 - 2], pa.timestamp("us", "UTC")), "294247-01-10 04:00:54.775806Z"),
+        (pa.array([2 * 10**12], pa.timestamp("s")), "65347-06-24 03:33:20"),
+        (pa.array([-146_097 * 100], pa.date32()), "-38030-01-01"),
         (pa.array([b"\x00\xff"]), "00ff"),
     ],
 )

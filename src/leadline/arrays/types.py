@@ -158,11 +158,22 @@ def temporal_text(array: pa.Array) -> pa.Array:
     finite = is_finite(array)
     zoned = types.is_timestamp(array.type) and array.type.tz
     local = array.cast(pa.timestamp(array.type.unit)) if zoned else array
-    text = without_zero_fraction(pc.if_else(finite, local, None).cast(pa.large_string()))
+    text = without_zero_fraction(_moment_text(pc.if_else(finite, local, None)))
     if zoned:
         text = pc.binary_join_element_wise(text, *_texts("Z", ""))
     infinity = pc.if_else(pc.less(ticks(array), 0), *_texts("-infinity", "infinity"))
     return pc.if_else(finite, text, infinity)
+
+
+def _moment_text(array: pa.Array) -> pa.Array:
+    """Past the year 32767, Arrow prints `<value out of range>`."""
+    text = array.cast(pa.large_string())
+    if types.is_time(array.type) or not (is_far := pc.starts_with(text, "<")).true_count:
+        return text
+    far = array.filter(is_far).to_numpy(zero_copy_only=False)
+    spelt = np.datetime_as_string(far, "D" if types.is_date(array.type) else None)
+    spaced = pc.replace_substring(pa.array(spelt.tolist(), text.type), "T", " ")
+    return pc.replace_with_mask(text, is_far.fill_null(False), spaced)
 
 
 def _texts(*texts: str) -> list[pa.Scalar]:

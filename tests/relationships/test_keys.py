@@ -178,3 +178,10 @@ def test_the_only_unique_pair_is_found_anywhere_in_a_wide_table(data, step, nois
     report = discover(write_tables(data, wide=table), plugins=["keys"])["wide"]
 
     assert ("c37", "c52") in [key.columns for key in report.all(UniqueKey)]
+
+
+@pytest.mark.parametrize("scale", [range(1, 6), ["agree", "neutral", "disagree", "unsure"]])
+def test_a_few_random_answers_have_no_primary_key(data, scale):
+    report = keys_of(data, **{f"q{n}": draw(scale, 20, seed=n) for n in range(1, 9)})
+    assert unique(report)
+    assert not report.all(PrimaryKey)

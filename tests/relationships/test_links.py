@@ -231,3 +231,12 @@ def test_the_key_that_others_refer_to_becomes_primary(data):
     write_tables(data, ports=ports, calls={"id": range(300), "port": draw(codes(60), 300)})
 
     assert discover(data)["ports"].primary_key == ("unlocode_x",)
+
+
+@pytest.mark.parametrize("key", ["id", "code"])
+def test_a_small_parent_may_hold_a_row_twice(data, key):
+    ids = [*range(1, 12), 7] if key == "id" else [f"S{n}" for n in [*range(1, 12), 7]]
+    shops = {key: ids, "town": [f"Town {n}" for n in ids]}
+    sales = {"id": range(200), f"shop_{key}": draw(ids, 200)}
+    found = discover(write_tables(data, shops=shops, sales=sales))
+    assert list(links(found)) == [f"sales.shop_{key} > shops.{key}"]

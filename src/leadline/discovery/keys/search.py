@@ -27,6 +27,8 @@ _GLANCE_ROWS = 4000
 _MOST_PAIRED = 150
 _BEYOND_CHANCE = 12
 """Chance gives no repeat where it should give this many once in 160,000 times."""
+_MOST_OPTIONS = 11
+"""As a scale from 0 to 10 has."""
 _MOST_PROOFS = 6
 _MOST_COMPOSITES = 5
 _NEAR_TRIES = 30
@@ -70,6 +72,21 @@ class Found:
 
     @property
     def may_be_primary(self) -> bool:
+        return self.is_fit and not self._is_by_chance
+
+    @property
+    def _is_by_chance(self) -> bool:
+        """Columns of a few options each, as answers are, for which no name or place speaks."""
+        parts = self.parts
+        if len(parts) == 1 or self.surprise > _BEYOND_CHANCE or parts[-1].place == 1:
+            return False
+        if any(part.facts.distinct > _MOST_OPTIONS for part in parts):
+            return False
+        return not any(p.name.marking or p.name.is_ordinal or p.facts.is_time for p in parts)
+
+    @property
+    def is_fit(self) -> bool:
+        """It has no nulls, and is no set of measures that happen to differ."""
         is_telling = self.surprise > _BEYOND_CHANCE
         is_measure = any(part.is_measure for part in self.parts)
         return not self.measure.null_rows and (is_telling or not is_measure)
@@ -191,7 +208,7 @@ class KeySearch:
             is_wanted = every or merit > best or surprise > _BEYOND_CHANCE
             if is_wanted and self._is_minimal_key(parts):
                 found.append(key := Found(parts, self.measure(_columns(parts)), merit, surprise))
-                best = max(best, merit) if key.may_be_primary else best
+                best = max(best, merit) if key.is_fit else best
                 yield key
 
     def _sets(self, narrow: bool) -> list[tuple[float, float, Parts]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from leadline.discovery.keys.ranking import parts_of
 from leadline.discovery.keys.search import NEAR, KeyParameters, KeySearch
 from leadline.discovery.plugin import Parameters, Plugin, Subject
 from leadline.discovery.relationships.links import stated_relationships
@@ -32,6 +33,7 @@ from leadline.secrets.key import WorkspaceKey
 
 _MOST_COMPOSITE_KEYS = 2
 _BEYOND_CHANCE = 30
+_FEWEST_ROWS = 4
 
 
 class RelationshipsPlugin(Plugin[Parameters]):
@@ -52,6 +54,7 @@ class RelationshipsPlugin(Plugin[Parameters]):
         sketches: dict[str, ColumnSketch] = {n: surveys[n] for n in report.dataset.column_names}
         facts = {name: sketch.facts for name, sketch in sketches.items()}
         primary_key, proved = self._keys(report, rows, facts)
+        primary_key = primary_key or _spoilt_key(facts, report)
         keys = _referable_keys([primary_key, *proved], facts, report)
         targets = {name for key in keys for name in key}
         columns = {name: _trimmed(sketch, name in targets) for name, sketch in sketches.items()}
@@ -127,6 +130,17 @@ def _referable_keys(
     ]
     singles = [key for key in keys if len(key) == 1 and facts[key[0]].kind is not Kind.MOMENT]
     return (*singles, *[key for key in keys if len(key) > 1][:_MOST_COMPOSITE_KEYS])
+
+
+def _spoilt_key(facts: Mapping[str, Facts], report: Report) -> Columns:
+    """What would be the primary key but for a repeated row, or a few in a larger table."""
+    if report.sampled_rows or (report.rows or 0) < _FEWEST_ROWS:
+        return ()
+    for part in parts_of(report.dataset, facts):
+        rows, repeats = part.facts.rows, part.facts.rows - part.facts.distinct
+        if part.is_own_identifier and 0 < repeats <= max(1, (1 - NEAR) * rows):
+            return (part.column,)
+    return ()
 
 
 def _is_optional_code(column: Facts) -> bool:

@@ -232,3 +232,28 @@ def test_documents_are_searched_for_users_domains_and_leave_no_text(workspace, d
     found = workspace.dataset("memo").all(DomainMatch)
     assert {each.name for each in found} == {"badge", "project", "credit_card"}
     assert card(5).encode() not in bytes_under(home)
+
+
+def counts_in(text):
+    batch = pa.record_batch([["page 1"], [text], [None]], schema=DOCUMENT_SCHEMA)
+    searched = DocumentSearch(HAYSTACK).over([batch])
+    return {each.name: each.rows for each in domains_seen("d", searched, HAYSTACK, LIBRARY)}
+
+
+@pytest.mark.parametrize("line_end", ["\n", " \r\n  "])
+@pytest.mark.parametrize(("domain", "value"), [("iban", iban(1)), ("credit_card", card(1))])
+def test_a_number_may_wrap_after_any_group(domain, value, line_end):
+    groups = in_groups(value).split()
+    for cut in range(1, len(groups) + 1):
+        first, second = " ".join(groups[:cut]), " ".join([*groups[cut:], "BY 1 May"])
+        assert counts_in(f"Pay to {first}{line_end}{second}") == {domain: 1}
+
+
+def test_an_iban_in_one_run_may_wrap():
+    assert counts_in(f"IBAN: {iban(1)[:9]}\n{iban(1)[9:]}.") == {"iban": 1}
+
+
+def test_rows_of_numbers_are_no_wrapped_cards():
+    draw = random.Random(1).randrange
+    rows = (f"{draw(4000, 7000)} {draw(4000, 7000)}" for _ in range(200))
+    assert not counts_in("\n".join(f"{row} north {row}" for row in rows))

@@ -14,7 +14,7 @@ from leadline.model.imports import imported
 
 Checksum = Callable[[str], bool]
 
-_SEPARATORS = str.maketrans("", "", " -./")
+_SEPARATORS = str.maketrans("", "", " -./\r\n")
 _DOUBLED = str.maketrans("0123456789", "0246813579")
 _STAND_IN = re.compile(
     r"[$<{%\[(]|[A-Z]+(?:_[A-Z]+)+\W*$|[a-z_.]+[,()\[]"
@@ -35,6 +35,11 @@ def _iban(text: str) -> bool:
     # In a text, a word or a number after the last group looks like one more.
     cuts = (text.rsplit(" ", groups)[0] for groups in range(3))
     return any(iban.is_valid(cut, check_country=False) for cut in dict.fromkeys(cuts))
+
+
+def _wrapped_iban(text: str) -> bool:
+    """One that is whole on its first line is found as such."""
+    return _iban(" ".join(text.split())) and not _iban(text.splitlines()[0].strip())
 
 
 def _phone(text: str) -> bool:
@@ -64,6 +69,7 @@ _OWN: dict[str, Checksum] = {
     "luhn": _luhn,
     "npi": lambda text: _luhn(f"80840{text}"),
     "iban": _iban,
+    "wrapped_iban": _wrapped_iban,
     "phone": _phone,
     "ip": _ip,
     "secret": _not_a_stand_in,

@@ -21,7 +21,7 @@ _AFTER_CUE = (
 )
 _ANY_CODE = r"[0-9A-Z]{6,}"
 _ANY_WORD = r"[\pL\d](?:[\pL\d._@/-]*[\pL\d])?"
-_OPEN_IBAN = re.compile(r"\b[a-z]{2}\d\d(?: [a-z\d]{4})* $")
+_OPEN_IBAN = re.compile(r"\b[a-z]{2}\d\d(?:\s+[a-z\d]{4})*\s+$")
 _NEARBY = 40
 _WINDOW = 2048
 _MOST_LISTED = 2000
@@ -78,7 +78,7 @@ class Needle:
             value = text[begin:end].decode(errors="replace")
             before = text[max(begin - _NEARBY, 0) : begin].decode(errors="replace").lower()
             # Four groups of an IBAN are written like a card number.
-            if value and not (value[4:5] == " " and _OPEN_IBAN.search(before)):
+            if value and not (value[4:5].isspace() and _OPEN_IBAN.search(before)):
                 is_valid = not test or test(value)
                 yield Sighting(end, is_valid, is_valid and any(n in before for n in self.names))
 

@@ -249,3 +249,9 @@ def test_a_scan_warns_of_a_named_plugin_that_the_settings_turn_off(cli, shop):
     configure(baseline={"plugins": {"keys": {"active": False}}})
 
     assert "turn off the keys plugin" in cli("scan", shop, "--plugins", "keys").err
+
+
+@pytest.mark.parametrize(("part", "said"), [("a", "made of itself"), ("emial", "not a domain")])
+def test_the_check_refuses_the_domains_that_a_scan_does(cli, part, said):
+    configure(domains={"a": {"all_of": [part, "email"]}})
+    assert said in cli("settings", "check", status=2).err

@@ -32,7 +32,10 @@ class SettingsFile:
         self._workspace = workspace
 
     def check(self) -> None:
+        from leadline.discovery.domains.loading import load_library
+
         Layout(self._workspace.settings).check()
+        load_library(self._workspace.settings)  # Domains may name each other, across files too.
 
     def json_schema(self) -> dict[str, Any]:
         return json_schema(Layout(self._workspace.settings))

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import tpch
-from benchmarks.harness import LEADLINE, arguments, measure, python
+from benchmarks.harness import LEADLINE, ROOT, arguments, measure, python
 from tests.support.spark import MASTER, spark_environment
 
 EXECUTOR_CORES = 2
@@ -74,6 +74,6 @@ if __name__ == "__main__":
     given = arguments(__doc__).parse_args()
     with tempfile.TemporaryDirectory() as home:
         os.environ |= spark_environment(Path(home))
-        paths = [str(Path(__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
+        paths = [str(ROOT), *filter(None, [os.environ.get("PYTHONPATH")])]
         os.environ["PYTHONPATH"] = os.pathsep.join(paths)
         report(run(given.scale / 10), run(given.scale))

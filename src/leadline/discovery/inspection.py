@@ -35,6 +35,12 @@ class Reading:
     whole: Rows | None = None
     """All rows of the untyped columns, where `rows` are not: a type must hold for them all."""
 
+    @property
+    def log(self) -> ReadLog:
+        """Of the read that saw the most rows."""
+        read = self.whole or self.rows
+        return read.log if read else ReadLog()
+
 
 class Inspection:
     def __init__(self, report: Report, reading: Reading, checkpoint: Callable[[], None]) -> None:
@@ -103,8 +109,7 @@ class Inspection:
             count = reading.rows.count if reading.rows else reading.total
             sampled = count if count < reading.total else self._earlier_sample(steps)
             yield RowCount(dataset=dataset.id, rows=reading.total, sampled_rows=sampled)
-        if read := reading.whole or reading.rows:
-            yield from (Note(dataset=dataset.id, text=text) for text in read.log.sentences())
+        yield from (Note(dataset=dataset.id, text=text) for text in reading.log.sentences())
 
     def _earlier_sample(self, steps: Sequence[Step]) -> int | None:
         """Figures that an earlier run took from a sample keep their label while they last."""
@@ -135,18 +140,19 @@ class Inspection:
                 NotSearched(dataset=self.report.id, columns=(c,) if c else (), reason=problems[c])
                 for c in columns
             ]
-            found = self.report.made_by(DOMAINS, Stage.INSPECT)
-            self._replace(DOMAINS, [*found, *signed(gaps, DOMAINS, Stage.INSPECT)])
+            self._add_gaps(gaps)
 
     def _note_lost_rows(self) -> None:
         """Rows that the reader left out were not searched either."""
-        read = self._reading.whole or self._reading.rows
-        if read and read.log.lost_rows and DOMAINS in self.finished:
-            lost = {what: tally for what, tally in read.log.tallies.items() if tally.lost_rows}
+        log = self._reading.log
+        if log.lost_rows and DOMAINS in self.finished:
+            lost = {what: tally for what, tally in log.tallies.items() if tally.lost_rows}
             reason = " ".join(ReadLog(lost).sentences())
-            gap = NotSearched(dataset=self.report.id, place="some rows", reason=reason)
-            found = self.report.made_by(DOMAINS, Stage.INSPECT)
-            self._replace(DOMAINS, [*found, *signed([gap], DOMAINS, Stage.INSPECT)])
+            self._add_gaps([NotSearched(dataset=self.report.id, place="some rows", reason=reason)])
+
+    def _add_gaps(self, gaps: Sequence[NotSearched]) -> None:
+        found = self.report.made_by(DOMAINS, Stage.INSPECT)
+        self._replace(DOMAINS, [*found, *signed(gaps, DOMAINS, Stage.INSPECT)])
 
     def _conceal(self, plugins: Sequence[Plugin[Any]]) -> None:
         report, authors = self.report, {(plugin.name, Stage.INSPECT): plugin for plugin in plugins}

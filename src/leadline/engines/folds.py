@@ -24,6 +24,10 @@ class Frequencies:
     values: pa.Array
     counts: npt.NDArray[np.int64]
 
+    @classmethod
+    def empty(cls, kind: pa.DataType) -> "Frequencies":
+        return cls(pa.nulls(0, kind), np.zeros(0, np.int64))
+
     def __len__(self) -> int:
         return len(self.values)
 

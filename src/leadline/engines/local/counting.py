@@ -70,7 +70,7 @@ def _run_starts(ordered: Integers) -> npt.NDArray[np.intp]:
     return np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
 
 
-def _count_codes(values: pa.Array, weights: Counts | None) -> pa.RecordBatch:
+def _count_codes(values: pa.Array, weights: Counts) -> pa.RecordBatch:
     coded = values.dictionary_encode()
     return _batch(coded.dictionary, np.bincount(coded.indices.to_numpy(), weights).astype(np.int64))
 

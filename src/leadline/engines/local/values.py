@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any, TypeVar
 
-import numpy as np
 import pyarrow as pa
 
 from leadline.arrays.types import elements, is_list, plain
@@ -43,8 +42,7 @@ class LocalValues(Values):
         self.total = sum(part.total for part in parts)
         self._shares: Sequence[Part | Frequencies] = parts
         if len(parts) <= 1:  # So that hashes, once computed, serve every fold.
-            nothing = Frequencies(pa.nulls(0, kind), np.zeros(0, np.int64))
-            self._shares = list(_batches(parts[0], kind)) if parts else [nothing]
+            self._shares = list(_batches(parts[0], kind)) if parts else [Frequencies.empty(kind)]
 
     @classmethod
     def count(

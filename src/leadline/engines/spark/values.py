@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
-import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
@@ -144,7 +143,8 @@ class Survey:
             wanted[request.values.column.number].append(number)
         columns = [request.values for request in requests]
         kinds = {values.column.number: values.arrow_type for values in columns}
-        folding = Folding([request.fold for request in requests], list(map(_no_values, columns)))
+        nothing = [Frequencies.empty(values.arrow_type) for values in columns]
+        folding = Folding([request.fold for request in requests], nothing)
         partitions = sum(counts.partitions for counts in {values.counts for values in columns})
         inputs = partial(_frequencies, kinds, wanted)
         return folding.run(self._cluster, _blocks(columns), inputs, partitions > FEW_PARTITIONS)
@@ -168,10 +168,6 @@ def _blocks(columns: Iterable[SparkValues]) -> DataFrame:
     for values in columns:
         numbers[values.counts].add(values.column.number)
     return union([counts.blocks(wanted) for counts, wanted in numbers.items()])
-
-
-def _no_values(values: Values) -> Frequencies:
-    return Frequencies(pa.nulls(0, values.arrow_type), np.zeros(0, np.int64))
 
 
 def _frequencies(

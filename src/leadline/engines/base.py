@@ -74,6 +74,10 @@ class Rows(ABC):
     def head(self, columns: Sequence[str], rows: int) -> pa.Table:
         """The first rows, in the source's order."""
 
+    def no_rows(self, columns: Sequence[str]) -> pa.RecordBatch:
+        fields = [self.schema.field(name) for name in columns]
+        return pa.record_batch([pa.nulls(0, f.type) for f in fields], schema=pa.schema(fields))
+
 
 @dataclass(frozen=True)
 class Selected:

@@ -136,7 +136,3 @@ class LocalRows(Rows):
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         return (apply_plan(batch, self._plan) for batch in self._read.batches(columns))
-
-    def no_rows(self, columns: Sequence[str]) -> pa.RecordBatch:
-        fields = [self.schema.field(name) for name in columns]
-        return pa.record_batch([pa.nulls(0, f.type) for f in fields], schema=pa.schema(fields))

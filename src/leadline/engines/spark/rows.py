@@ -127,9 +127,6 @@ class SparkRows(Rows):
         frame, to_rows = self._feed(columns)
         return self._machines.cluster.map(frame, partial(_chained, to_rows, task), schema)
 
-    def no_rows(self, columns: Sequence[str]) -> pa.RecordBatch:
-        return pa.RecordBatch.from_pylist([], pa.schema(map(self.schema.field, columns)))
-
     def _feed(self, columns: Sequence[str]) -> tuple[DataFrame, Callable[[Batches], Batches]]:
         frame, to_rows = self._placement.on_cluster.feed(columns)
         return frame, partial(_chained, to_rows, partial(_planned, self._plan))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from leadline.lake.tables.delta import LOG, DeltaTable
 from leadline.lake.tables.folders import Folder, open_folder
 from leadline.lake.tables.hive_layout import RECORD, HiveTable, finish_switch, switching
-from leadline.lake.tables.state import OWN_FOLDER
+from leadline.lake.tables.state import OWN_FOLDER, Content
 from leadline.lake.tables.table import Table
 from leadline.model.datasets import Dataset, find_dataset
 from leadline.model.errors import NotFoundError
@@ -36,9 +36,11 @@ class Lake:
             return paths
         raise NotFoundError(f"{self.folder.location} holds no table that Leadline loaded.")
 
-    def keeps(self, path: str) -> bool:
+    def content(self, path: str) -> Content | None:
+        """Unlike `open`, it does not mind a folder that is not Leadline's."""
         finish_switch(folder := self.folder / path)
-        return any(entry.name == OWN_FOLDER for entry in folder.entries())
+        is_ours = any(entry.name == OWN_FOLDER for entry in folder.entries())
+        return self.open(path).content if is_ours else None
 
     def open(self, path: str, format: TableFormat | None = None) -> Table:
         """`format` is that of a table which does not exist yet."""

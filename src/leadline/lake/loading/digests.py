@@ -1,6 +1,5 @@
 """The source's hash of each row, kept beside the table, to tell which rows of a range changed."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import pyarrow as pa
@@ -10,16 +9,14 @@ from leadline.lake.loading import checksums, merging
 from leadline.lake.loading.checksums import Spans
 from leadline.lake.loading.comparing import Suspects
 from leadline.lake.loading.job import Job
+from leadline.lake.loading.merging import Files
 from leadline.lake.reading import sql
 from leadline.lake.reading.marks import Window
 from leadline.lake.rows.shape import free_name
 from leadline.lake.rows.storable import TEXT
 from leadline.lake.rows.stored import Stored
 from leadline.lake.rows.writer import FILE_ROWS
-from leadline.lake.tables.state import DataFile
 from leadline.model.datasets import Column, ColumnType
-
-Files = Sequence[DataFile]
 
 _MANY_FILES = 8
 

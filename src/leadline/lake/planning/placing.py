@@ -33,7 +33,7 @@ class Placer:
         return next((path for path in others if path.casefold() not in self._uses), others[-1])
 
     def _holds(self, path: str, dataset: Dataset) -> bool:
-        content = self._lake.open(path).content if self._lake.keeps(path) else None
+        content = self._lake.content(path)
         return content is not None and content.state.dataset == dataset.id
 
 

@@ -77,10 +77,8 @@ class Plan:
 
     @property
     def in_the_clear(self) -> tuple[str, ...]:
-        names = self.shape.columns.names
-        return tuple(
-            name for name in names if name in self.sensitive and name not in self.policy.hidden
-        )
+        clear = set(self.sensitive) - self.policy.hidden
+        return tuple(name for name in self.shape.columns.names if name in clear)
 
     @property
     def source_types(self) -> dict[str, str]:
@@ -88,9 +86,8 @@ class Plan:
 
     @property
     def hidden_types(self) -> dict[str, str]:
-        return {
-            name: kind for name, kind in self.extract.types.items() if name in self.policy.hidden
-        }
+        hidden = self.policy.hidden
+        return {name: kind for name, kind in self.extract.types.items() if name in hidden}
 
     def in_full(self, reason: str) -> "Plan":
         window = Window(self.watermarks)

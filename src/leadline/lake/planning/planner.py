@@ -67,6 +67,7 @@ class Planner:
         layout = shaping.layout_for(options, state.layout, names, key)
         kept = None if is_afresh else self._table.content
         shape = shaping.shape_for(extract.schema, kept, policy, layout, self._table.format)
+        masker = Masker.of(secret)
         plan = Plan(
             path=self._path,
             table=self._table,
@@ -79,8 +80,8 @@ class Planner:
             window=Window(marks) if mode is Mode.FULL else self._window(extract, marks),
             changes=changes,
             policy=policy,
-            masker=Masker.of(secret),
-            shape=replace(shape, masker=Masker.of(secret)),
+            masker=masker,
+            shape=replace(shape, masker=masker),
             is_afresh=is_afresh,
             history=state.history if options.history is None else options.history,
             sensitive=sensitive,

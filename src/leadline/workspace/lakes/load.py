@@ -88,8 +88,9 @@ class Load:
         )
 
     def _discover(self, chosen: Sequence[Dataset], crawled: Sequence[Dataset]) -> None:
-        masked = [dataset for dataset in chosen if self._masks(dataset)]
-        rest = [dataset for dataset in chosen if dataset not in masked]
+        masked, rest = list[Dataset](), list[Dataset]()
+        for dataset in chosen:
+            (masked if self._masks(dataset) else rest).append(dataset)
         keyless = list(filter(self._needs_key, rest))
         # A segment that fails is recorded, and would not lead to a closer look.
         simple = [d for d in rest if not (self._needs_key(d) or self._options(d).segment_by)]
@@ -180,7 +181,7 @@ class Load:
 
     def _of_nothing(self, result: LoadResult, path: str, options: LoadOptions) -> LoadResult:
         """A file that once had rows and now has not even a header may be a failed export."""
-        content = self._lake.open(path).content if self._lake.keeps(path) else None
+        content = self._lake.content(path)
         if content and content.rows:
             raise LakeError(
                 f"It is empty, without even a header, so {path} was left as it was. If its rows "

@@ -2,10 +2,10 @@
 
 import json
 import re
-import threading
-from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
+
+from tests.support.servers import in_thread
 
 ROOT = "/services/data/v62.0/"
 SECRET = "s3cret"
@@ -85,7 +85,6 @@ class MockSalesforce:
         return 200, page
 
 
-@contextmanager
 def serving(org):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -102,9 +101,4 @@ def serving(org):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        try:
-            yield server.server_port
-        finally:
-            server.shutdown()
+    return in_thread(ThreadingHTTPServer(("127.0.0.1", 0), Handler))

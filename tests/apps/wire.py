@@ -1,11 +1,11 @@
 """A loopback server for the mocks of binary protocols."""
 
-import threading
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from socketserver import StreamRequestHandler, ThreadingTCPServer
 
+from tests.support.servers import in_thread
 
-@contextmanager
+
 def tcp_server(reply):
     """`reply` takes one message with the `read` that it is given, and returns the answer."""
 
@@ -18,9 +18,4 @@ def tcp_server(reply):
     class Server(ThreadingTCPServer):
         daemon_threads = True
 
-    with Server(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        try:
-            yield server.server_address[1]
-        finally:
-            server.shutdown()
+    return in_thread(Server(("127.0.0.1", 0), Handler))

@@ -1,11 +1,11 @@
 """What the mocks of cloud warehouses share: a loopback server, and DuckDB to run their SQL."""
 
-import threading
-from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import duckdb
 import sqlglot
+
+from tests.support.servers import in_thread
 
 
 class Warehouse:
@@ -35,7 +35,6 @@ class Warehouse:
         return [row for row in own if table in (None, row["name"])]
 
 
-@contextmanager
 def http_server(answer):
     """`answer` turns a path and a body into a status and a body. Yields the port."""
 
@@ -53,9 +52,4 @@ def http_server(answer):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        try:
-            yield server.server_port
-        finally:
-            server.shutdown()
+    return in_thread(ThreadingHTTPServer(("127.0.0.1", 0), Handler))

@@ -31,6 +31,11 @@ def reach(row: Row) -> int:
     return next((end for end in range(len(row), 0, -1) if row[end - 1].strip()), 0)
 
 
+def used_columns(rows: Iterable[Row]) -> list[bool]:
+    """Whether each column of a sheet holds anything. Its empty rows have no cells."""
+    return [any(map(str.strip, column)) for column in zip(*filter(None, rows), strict=True)]
+
+
 def kind_of(cell: str) -> str:
     """The name of its group in `_KIND`, else `text`, and nothing for an empty cell."""
     cell = cell.strip()

@@ -78,6 +78,12 @@ def find_heading(rows: Sequence[Row], options: FileOptions) -> Heading:
     return Heading(skipped, labels, names, titles, table[0] if table else (), is_underlined)
 
 
+def sheet_head(rows: Sequence[Row], options: FileOptions) -> Sequence[Row]:
+    """The rows that a heading is sought in. Any number of empty ones may come first."""
+    top = options.skip_rows or next((number for number, row in enumerate(rows) if row), 0)
+    return rows[: top + HEAD_ROWS]
+
+
 def _is_underline(body: Sequence[Row]) -> bool:
     """Whether the first row rules the header off, or names the units of the numbers below it."""
     if len(body) < 2 or len(body[0]) < 2 or not filled(body[0]):

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import compress, groupby
 
-from leadline.sources.files.cells import Row, filled
-from leadline.sources.files.grid import HEAD_ROWS, find_heading
+from leadline.sources.files.cells import Row, filled, used_columns
+from leadline.sources.files.grid import HEAD_ROWS, find_heading, sheet_head
 from leadline.sources.files.header import has_labels
 from leadline.sources.files.labels import are_worded_as_labels
 from leadline.sources.files.options import FileOptions
@@ -14,7 +14,7 @@ def bands(rows: list[Row], options: FileOptions) -> list[list[Row]]:
     """The rows of each table, from left to right. An empty column may also be just a margin."""
     if any(row and all(row) for row in rows[:HEAD_ROWS]):
         return [rows]
-    used = [any(map(str.strip, column)) for column in zip(*filter(None, rows), strict=True)]
+    used = used_columns(rows)
     runs = [list(run) for is_used, run in groupby(range(len(used)), used.__getitem__) if is_used]
     starts = [0]
     for run in runs[1:] if options.header is not False else ():
@@ -51,8 +51,7 @@ def _length(table: Sequence[Row]) -> int:
 
 
 def _header_row(rows: Sequence[Row], options: FileOptions) -> int | None:
-    top = options.skip_rows or next((number for number, row in enumerate(rows) if row), 0)
-    head = rows[: top + HEAD_ROWS]
+    head = sheet_head(rows, options)
     heading = find_heading(head, options)
     table = list(filter(filled, head[heading.skipped :]))
     if not heading.labels or filled(heading.labels) < 2 or len(table) < 2:

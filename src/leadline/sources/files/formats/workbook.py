@@ -17,7 +17,7 @@ from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
 from leadline.sources.documents.extract import read_document
 from leadline.sources.files import footers, grid, limits, neighbours, stacks
-from leadline.sources.files.cells import Row, filled
+from leadline.sources.files.cells import Row, filled, used_columns
 from leadline.sources.files.documents import text_rows
 from leadline.sources.files.file import File
 from leadline.sources.files.formats import delimited
@@ -144,10 +144,9 @@ def _blocks(book: CalamineWorkbook, name: str, options: FileOptions) -> list[_Bl
 
 
 def _block(rows: list[Row], options: FileOptions) -> _Block:
-    top = options.skip_rows or next((number for number, row in enumerate(rows) if row), 0)
-    start = grid.find_heading(rows[: top + grid.HEAD_ROWS], options).skipped
+    start = grid.find_heading(grid.sheet_head(rows, options), options).skipped
     end = _end_of_table(rows, start)
-    used = [any(map(str.strip, own)) for own in zip(*filter(None, rows[start:end]), strict=True)]
+    used = used_columns(rows[start:end])
     table: list[Row] = [row and list(compress(row, used)) for row in rows[start:end]]
     heading = grid.find_heading(
         table[: grid.HEAD_ROWS], options.model_copy(update={"skip_rows": 0})

@@ -1,18 +1,17 @@
 """Groups the tables of a folder tree into collections."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import TypeVar
 
 from leadline.sources.files import names
+from leadline.sources.files.buckets import by_key
 from leadline.sources.files.likeness import are_parts, families
 from leadline.sources.files.options import FileOptions
 from leadline.sources.files.table import Table
 
 Folder = tuple[str, ...]
-Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Collector:
         for file in (table.file for table in tables):
             for depth in range(len(file.folders) + 1):
                 self._files[file.folders[:depth]].add(file.path)
-        sheets = _by((t for t in tables if t.position == 1), lambda table: table.file.path)
+        sheets = by_key((t for t in tables if t.position == 1), lambda table: table.file.path)
         self._several = {path for path, own in sheets.items() if len(own) > 1}
 
     def collections(self) -> Iterator[Collection]:
@@ -62,13 +61,13 @@ class Collector:
             folders = (table.file.folders[:depth] for depth in range(len(home(table)) + 1))
             return next((f for f in folders if self._options(f).collections == "force"), None)
 
-        groups = _by(tables, lambda table: (forced_folder(table), self._type(table)[1:]))
+        groups = by_key(tables, lambda table: (forced_folder(table), self._type(table)[1:]))
         return (own for (folder, _), own in groups.items() if folder is not None)
 
     def _partitioned(self, tables: Sequence[Table]) -> Iterator[Sequence[Table]]:
         inside = (table for table in tables if home(table) != table.file.folders)
-        for own in _by(inside, lambda table: (home(table), self._type(table))).values():
-            series = _by(own, lambda table: names.template(table.file.stem))
+        for own in by_key(inside, lambda table: (home(table), self._type(table))).values():
+            series = by_key(own, lambda table: names.template(table.file.stem))
             folders = {table.file.folders for table in own}
             # Where every partition holds the same few named files, each name is a table.
             are_tables = len(folders) > 1 and all(
@@ -90,7 +89,7 @@ class Collector:
     ) -> list[tuple[Folder, Sequence[Table]]]:
         """The highest folders, from this one down, that hold nothing but parts of one table."""
         depth = len(folder)
-        by_child = _by(tables, lambda table: table.file.folders[: depth + 1])
+        by_child = by_key(tables, lambda table: table.file.folders[: depth + 1])
         own = by_child.pop(folder, [])
         below = [found for child, held in by_child.items() for found in self._whole(held, child)]
         fewest = self._options(folder).min_members
@@ -111,7 +110,7 @@ class Collector:
             parts = (*table.file.folders, table.file.stem)
             return self._type(table), *(names.template(part).lower() for part in parts)
 
-        for alike in _by(tables, pattern).values():
+        for alike in by_key(tables, pattern).values():
             for family in families(alike):
                 if len(family) >= self._options(family[0].file.folders).min_members:
                     yield family
@@ -128,10 +127,3 @@ def home_of(folders: Folder) -> Folder:
 
 def _is_dated(folder: str) -> bool:
     return names.template(folder) == "*"
-
-
-def _by(tables: Iterable[Table], key: Callable[[Table], Key]) -> dict[Key, list[Table]]:
-    groups: dict[Key, list[Table]] = defaultdict(list)
-    for table in tables:
-        groups[key(table)].append(table)
-    return groups

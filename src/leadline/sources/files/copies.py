@@ -2,11 +2,11 @@
 
 import hashlib
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 
 from leadline.model.errors import DatasetError
+from leadline.sources.files.buckets import by_key
 from leadline.sources.files.file import File
 
 _COPY_MARKS = re.compile(
@@ -30,10 +30,7 @@ def find_copies(files: Iterable[File]) -> dict[str, File]:
 
 
 def _sharing(files: Iterable[File], trait: Callable[[File], object]) -> list[list[File]]:
-    groups: dict[object, list[File]] = defaultdict(list)
-    for file in files:
-        groups[trait(file)].append(file)
-    return [group for group in groups.values() if len(group) > 1]
+    return [group for group in by_key(files, trait).values() if len(group) > 1]
 
 
 def _plain_name(file: File) -> object:

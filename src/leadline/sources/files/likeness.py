@@ -1,7 +1,6 @@
 """Whether tables are parts of one table, or only resemble each other."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -12,6 +11,7 @@ from leadline.model.errors import DatasetError
 from leadline.model.names import words
 from leadline.model.reading import ReadLog
 from leadline.sources.files import names
+from leadline.sources.files.buckets import by_key
 from leadline.sources.files.cells import kind_of
 from leadline.sources.files.members import Member
 from leadline.sources.files.table import Field, Table
@@ -27,9 +27,7 @@ _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}")
 
 def families(tables: Iterable[Table]) -> list[list[Table]]:
     """Sorts tables by schema. One that has a few columns more than others is one of them."""
-    by_names: dict[Names, list[Table]] = defaultdict(list)
-    for table in tables:
-        by_names[_names(table.fields, table.has_optional_fields)].append(table)
+    by_names = by_key(tables, lambda table: _names(table.fields, table.has_optional_fields))
     empty = by_names.pop(frozenset(), [])
     found: dict[Names, list[Table]] = {}
     for own, alike in sorted(by_names.items(), key=lambda item: (len(item[0]), -len(item[1]))):
@@ -44,16 +42,17 @@ def with_first_header(tables: Sequence[Table]) -> list[Table]:
     """Where a text was cut into a series of files, only the first of them has its header."""
     if all(table.layout.get("header") is not False for table in tables):
         return list(tables)
-    series: dict[object, list[Table]] = defaultdict(list)
-    for table in tables:
-        if table.position == 1 and (delimiter := table.layout.get("delimiter")):
-            stem = re.sub(r"a[a-z]$", "*", names.template(table.file.stem))  # As `split` counts.
-            series[table.file.folders, stem, delimiter].append(table)
+    texts = (table for table in tables if table.position == 1 and table.layout.get("delimiter"))
     named: dict[int, Table] = {}
-    for first, *later in (sorted(own, key=_order) for own in series.values()):
+    for first, *later in (sorted(own, key=_order) for own in by_key(texts, _series).values()):
         if len(later) > 1 and _go_on_from(first, later):
             named |= {id(table): table.named_as(first) for table in later}
     return [named.get(id(table), table) for table in tables]
+
+
+def _series(table: Table) -> object:
+    stem = re.sub(r"a[a-z]$", "*", names.template(table.file.stem))  # As `split` counts.
+    return table.file.folders, stem, table.layout["delimiter"]
 
 
 def _go_on_from(first: Table, later: Sequence[Table]) -> bool:

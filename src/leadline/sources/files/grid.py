@@ -16,7 +16,7 @@ from leadline.sources.files.names import column_names
 from leadline.sources.files.options import FileOptions
 
 HEAD_ROWS = 100
-_MOST_TITLE_ROWS = 3
+MOST_TITLE_ROWS = 3
 _RULE = re.compile("-+|=+")
 _UNIT = re.compile(r"[$€£¥%]|°[CF]?|EUR|USD|GBP|[mkc]?[gmls]|[(\[][^\d@]{1,12}[)\]]")
 
@@ -123,7 +123,7 @@ def _remarks_above(rows: Sequence[Row]) -> int:
     comments = next((n for n, row in enumerate(table) if not row[0].startswith("# ")), 0)
     if comments > 1 and is_header(table[comments:]):
         return used[comments]
-    for count in range(1, min(_MOST_TITLE_ROWS + 1, len(used) - 1)):
+    for count in range(1, min(MOST_TITLE_ROWS + 1, len(used) - 1)):
         is_apart = used[count] > used[count - 1] + 1 and used[count + 1] == used[count] + 1
         is_prose = all(map(_is_prose, table[:count])) and not _is_prose(table[count])
         is_table = has_labels(table[:count]) or table[count] == table[0]

@@ -9,7 +9,8 @@ from leadline.sources.documents.pieces import may_be_personal
 from leadline.sources.files.cells import Row, filled, kind_of
 from leadline.sources.files.labels import are_labels, has_label_word, is_proper_name
 
-_BODY_ROWS = 12
+COMPARED_ROWS = 12
+"""How many of a table's first rows tell what its columns hold."""
 _LONGEST_LABEL = 2000
 """In characters. A survey's labels are its questions."""
 _EMAIL = re.compile(r"\w@[\w-]+\.\w")
@@ -83,7 +84,7 @@ def _is_numbered(table: Sequence[Row], pairs: Sequence[tuple[str, str]]) -> bool
 def column_kinds(table: Sequence[Row]) -> list[tuple[str, str]]:
     """For each column, what its first cell holds and what most of those below it do."""
     pairs = []
-    for first, *below in zip_longest(*table[:_BODY_ROWS], fillvalue=""):
+    for first, *below in zip_longest(*table[:COMPARED_ROWS], fillvalue=""):
         kinds = Counter(filter(None, map(kind_of, below)))
         pairs.append((kind_of(first), max(kinds, key=kinds.__getitem__, default="")))
     return pairs

@@ -5,14 +5,12 @@ from functools import cache
 from itertools import groupby, zip_longest
 
 from leadline.sources.files.cells import Row, filled, kind_of, reach
-from leadline.sources.files.grid import HEAD_ROWS, find_heading
-from leadline.sources.files.header import column_kinds, has_labels, is_header
+from leadline.sources.files.grid import HEAD_ROWS, MOST_TITLE_ROWS, find_heading
+from leadline.sources.files.header import COMPARED_ROWS, column_kinds, has_labels, is_header
 from leadline.sources.files.labels import are_worded_as_labels
 from leadline.sources.files.names import template
 from leadline.sources.files.options import FileOptions
 
-_MOST_TITLE_ROWS = 3
-_COMPARED_ROWS = 12
 _FEWEST_PLAIN_ROWS = 5
 """Of a table whose only sign of being one is that its rows are alike."""
 
@@ -61,8 +59,8 @@ def _candidates(rows: Sequence[Row]) -> Iterator[tuple[int, int]]:
             continue
         numbers = list(run)
         start = numbers[0] if start is None else start
-        header = next((n for n in numbers[: _MOST_TITLE_ROWS + 1] if filled(rows[n]) > 1), None)
-        if header is None and len(numbers) <= _MOST_TITLE_ROWS:
+        header = next((n for n in numbers[: MOST_TITLE_ROWS + 1] if filled(rows[n]) > 1), None)
+        if header is None and len(numbers) <= MOST_TITLE_ROWS:
             continue  # A title may stand apart from its table.
         if start and header is not None and _may_be_headed(_block(rows, header)):
             yield start, header
@@ -76,7 +74,7 @@ def _may_be_headed(table: Sequence[Row]) -> bool:
 
 
 def _block(rows: Sequence[Row], start: int) -> list[Row]:
-    some = rows[start : start + _COMPARED_ROWS]
+    some = rows[start : start + COMPARED_ROWS]
     return list(some[: next((n for n, row in enumerate(some) if not filled(row)), None)])
 
 

@@ -5,25 +5,23 @@ from itertools import chain, islice
 from typing import Any
 
 from leadline.sources.files.formats.nesting import KEYS
-from leadline.sources.files.header import has_labels, is_header
+from leadline.sources.files.header import COMPARED_ROWS, has_labels, is_header
 from leadline.sources.files.labels import are_worded_as_labels
 from leadline.sources.files.names import is_data_key
 
 Record = dict[str, Any]
 
-_HEAD_ROWS = 12
-
 
 def under_header(values: Iterator[Any]) -> Iterator[Any]:
     """`[["a", "b"], [1, 2]]` as records. Other values stay as they are."""
-    head = list(islice(values, _HEAD_ROWS))
+    head = list(islice(values, COMPARED_ROWS))
     if not has_header(head):
         return chain(head, values)
     return (_labelled(row, head[0]) for row in chain(head[1:], values))
 
 
 def has_header(values: Sequence[Any]) -> bool:
-    head = values[:_HEAD_ROWS]
+    head = values[:COMPARED_ROWS]
     if len(head) < 2 or not all(isinstance(row, list) for row in head):
         return False
     names = {label for label in head[0] if type(label) is str}

@@ -7,12 +7,11 @@ from leadline.sources.files.cells import Row, filled, reach
 from leadline.sources.files.file import HEAD_BYTES, File
 from leadline.sources.files.formats.dialect import Dialect, Record
 from leadline.sources.files.grid import HEAD_ROWS
-from leadline.sources.files.header import column_kinds
+from leadline.sources.files.header import COMPARED_ROWS, column_kinds
 
 _LARGEST_FILE = 64 << 20
 _TAIL_BYTES = 16 << 10
 _MOST_GAPS = 100
-_COMPARED_ROWS = 12
 
 
 def may_end_in_another(file: File, encoding: str, dialect: Dialect, rows: Sequence[Row]) -> bool:
@@ -23,7 +22,7 @@ def may_end_in_another(file: File, encoding: str, dialect: Dialect, rows: Sequen
     text = tail.decode(encoding, "replace").partition("\n")[2]
     if any(dialect.after_gaps(text)):
         return True
-    late = [record.cells for record in islice(dialect.records(text), _COMPARED_ROWS)]
+    late = [record.cells for record in islice(dialect.records(text), COMPARED_ROWS)]
     early = list(filter(filled, reversed(rows)))
     if max(map(reach, late), default=0) not in map(reach, early):
         return True

@@ -122,9 +122,10 @@ def _first_bytes(blocks: Iterator[bytes], size: int) -> Iterator[bytes]:
 
 def inspect(file: File, options: FileOptions) -> list[Found]:
     is_sure = file.extension in _SURE_EXTENSIONS or bool(options.format or options.delimiter)
-    if not (head := _head(file, options.encoding)):
+    head = file.head()
+    if not (decoded := _head_text(file, head, options.encoding)):
         return [Text(file)]
-    encoding, text = head
+    encoding, text = decoded
     dialect, start = detect_dialect(text, options)
     may_be_stacked = dialect.framed or any(dialect.after_gaps(text))
     most = None if may_be_stacked else HEAD_ROWS + (options.skip_rows or 0)
@@ -148,7 +149,7 @@ def inspect(file: File, options: FileOptions) -> list[Found]:
         body_start = body_start or block.offset(block.heading.first_row) - 1
         above += "".join(f"{label}\n" for label in block.heading.personal_labels)
     if not options.encoding:
-        require_unmixed(islice(file.blocks(), 1), encoding)
+        require_unmixed([head], encoding)
     comments = _COMMENT.findall(text, body_start) if dialect.delimiter != ONE_COLUMN else []
     above += "\n".join(line for line in comments if dialect.delimiter not in line)
     if may_be_personal(above):
@@ -233,9 +234,8 @@ def _has_row_names(text: str, table: Sequence[Row], dialect: Dialect) -> bool:
     return bool(is_named) and is_unique and any(row[-1] for row in table[1:])
 
 
-def _head(file: File, given: str | None) -> tuple[str, str] | None:
+def _head_text(file: File, head: bytes, given: str | None) -> tuple[str, str] | None:
     """The encoding, and enough whole lines from the file's start. None where it is not text."""
-    head = file.head()
     if len(head) == HEAD_BYTES and head.count(b"\n") + head.count(b"\r") < HEAD_ROWS // 4:
         head = b"".join(islice(file.blocks(), 2))
     if not (encoding := given or detect_encoding(head)):

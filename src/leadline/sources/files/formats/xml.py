@@ -63,7 +63,8 @@ class XmlTable(RecordTable):
 
 
 def inspect(file: File, options: FileOptions) -> list[Found]:
-    root, is_whole = _head(file)
+    head, is_whole = _head(file)
+    root = _root(head, is_whole)
     if root is None or (options.records is None and _is_prose(root)):
         return [Text(file)]
     if options.records is None:
@@ -73,7 +74,7 @@ def inspect(file: File, options: FileOptions) -> list[Found]:
     if not is_whole and places == [(_name(root),)] and len(root) == 1:
         places = [(_name(root), _name(root[0]))]
     may_follow = not is_whole and (len(places) > 1 or options.records is not None)
-    remarks = _comments(islice(file.blocks(), _HEAD_BLOCKS))
+    remarks = _comments(head)
     has_outside = (
         may_follow or any(_texts_outside(root, (), places)) or any(map(may_be_personal, remarks))
     )
@@ -114,14 +115,18 @@ def _events(blocks: Iterable[bytes], is_whole: bool = True) -> Iterator[tuple[st
         ) from None
 
 
-def _head(file: File) -> tuple[Element, bool]:
-    """The root with what the first blocks hold of its tree, and whether that is all."""
+def _head(file: File) -> tuple[list[bytes], bool]:
+    """The first blocks, and whether they are all."""
     blocks = list(islice(file.blocks(), _HEAD_BLOCKS + 1))
-    is_whole = len(blocks) <= _HEAD_BLOCKS
+    return blocks[:_HEAD_BLOCKS], len(blocks) <= _HEAD_BLOCKS
+
+
+def _root(head: list[bytes], is_whole: bool) -> Element:
+    """With what the blocks hold of its tree."""
     root = None
-    for _, element in _events(blocks[:_HEAD_BLOCKS], is_whole) if blocks else ():
+    for _, element in _events(head, is_whole) if head else ():
         root = element if root is None else root
-    return root, is_whole
+    return root
 
 
 def _finished(file: File, places: list[Tags]) -> Iterator[tuple[Tags, Element]]:

@@ -90,11 +90,11 @@ def _is_underline(body: Sequence[Row]) -> bool:
         return False
     if all(_RULE.fullmatch(cell.strip()) for cell in body[0]):
         return any(len(cell.strip()) > 2 for cell in body[0])
-    kinds = (below for _, below in column_kinds(body))
-    return all(
-        not cell.strip() or (_UNIT.fullmatch(cell.strip()) and below == "number")
-        for cell, below in zip(body[0], kinds, strict=False)
-    )
+    units = {place: cell.strip() for place, cell in enumerate(body[0]) if cell.strip()}
+    if not all(map(_UNIT.fullmatch, units.values())):
+        return False
+    kinds = column_kinds(body)
+    return all(kinds[place][1] == "number" for place in units)
 
 
 def _width(table: Sequence[Row]) -> int:

@@ -49,10 +49,12 @@ class ParquetTable(Table):
                 yield self.flattening.apply(own, positions, log)
 
     def is_coded(self, column: str) -> bool:
+        is_plain_text = any(each.name == column and is_text(each.type) for each in self.fields)
+        if not is_plain_text or "." in column:
+            return False
         footer = _footer(self.file)
         paths = [footer.schema.column(n).path for n in range(footer.num_columns)]
-        is_plain_text = any(each.name == column and is_text(each.type) for each in self.fields)
-        if not is_plain_text or "." in column or paths.count(column) != 1:
+        if paths.count(column) != 1:
             return False
         place = paths.index(column)
         chunks = (footer.row_group(n).column(place) for n in range(footer.num_row_groups))

@@ -74,7 +74,7 @@ def test_patterns_match_whole_names_in_any_case_and_exclusion_wins():
         ({"rules": [{"exlude": ["a"]}]}, "Did you mean 'exclude'"),
         ({"rules": [{"exclude": ["*.tmp"]}]}, "write .* for any text"),
         ({"pipeline": {"order": "keys"}}, "should be a list"),
-        ({"pipeline": {"order": "keys"}}, "should be a list"),
+        ({"rules": {"source": "a"}}, "should be a list"),
         ({"rules": [threshold(0.1, source="a"), threshold(0.2, source="A")]}, "Keep one"),
         ({"sources": {"crm": {"ulr": "x"}}}, "Did you mean 'url'"),
         ({"sources": {"crm": {}}}, "needs 'url'"),

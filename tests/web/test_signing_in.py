@@ -113,7 +113,7 @@ def test_sessions_end(company, monkeypatch):
         assert client.get("/api/me").status_code == 401
 
 
-@pytest.mark.parametrize("kind", ["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
 @pytest.mark.slow
 def test_the_command_manages_users_on_both_catalogs(kind, request, cli, monkeypatch, data):
     location = request.getfixturevalue("postgres") if kind == "postgres" else ".leadline"

@@ -137,9 +137,7 @@ class Curation:
         self._workspace.settings_file.put("glossary", name, {k: v for k, v in given.items() if v})
 
     def _definition(self, name: str) -> tuple[bool, tuple[str, ...]]:
-        from leadline.discovery.domains.loading import load_library
-
-        domain = load_library(self._workspace.settings).entry(name).domain
+        domain = self._workspace.domains.get(name).domain
         return domain.is_sensitive, tuple(domain.groups)
 
     def _report(self, dataset: str, columns: Sequence[str]) -> Report:

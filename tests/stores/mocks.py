@@ -5,11 +5,12 @@ Each holds files in a dict, lists two entries to a page, and refuses a request w
 
 import json
 import re
-import threading
 import zlib
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
+
+from tests.support.servers import in_thread
 
 TOKEN = "dummy-token"
 CLIENT_SECRET = "dummy-client-secret"
@@ -18,14 +19,11 @@ PAGE = 2
 
 @contextmanager
 def mock(handler):
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        server.files, server.forbidden, server.sent, server.busy = {}, set(), [], 0
-        server.url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+    server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+    server.files, server.forbidden, server.sent, server.busy = {}, set(), [], 0
+    server.url = f"http://127.0.0.1:{server.server_port}"
+    with in_thread(server):
+        yield server
 
 
 class _Service(BaseHTTPRequestHandler):

@@ -5,6 +5,7 @@ Each page starts in a folder as `make demo` leaves it, and its blocks run in ord
 - In a `console` block, a line that starts with `$ ` is a command, and the lines below it are its
   output. A command with no lines below it is run, and its output is not shown. One that fails must
   be followed by `echo $?`.
+- In a `pycon` block, a statement starts with `>>> `, and what Python prints stands below it.
 - A block whose first line is a file's name in a comment, as in `# leadline.yaml`, is written to
   that file.
 """
@@ -23,16 +24,18 @@ from pathlib import Path
 from unittest import mock
 
 from demo.company import generate
+from leadline import LeadlineError
 from leadline.cli import terminal
 from leadline.cli.main import main
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-GUIDES = [page for page in PAGES if "```console" in page.read_text()]
+GUIDES = [page for page in PAGES if re.search("```(console|pycon)", page.read_text())]
 
 _BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 _FILE = re.compile(r"# ([\w-]+\.\w+)\n")
 _STEP = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+_STATEMENT = re.compile(r"^(>>> .*\n(?:\.\.\. .*\n)*)((?:(?!>>> ).*\n)*)", re.MULTILINE)
 _VARYING = re.compile(
     r"""\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d)?  # the time of day
     | [\d.]+\ ?(s|seconds?|[kM]i?B)\b         # durations and sizes
@@ -59,7 +62,7 @@ class Clone:
         """The page's text, with the outputs that its commands give now."""
         shutil.rmtree(self.folder)
         shutil.copytree(self._saved, self.folder)
-        self._status = 0
+        self._status, self._variables = 0, {}
         return _BLOCK.sub(self._replay_block, page.read_text())
 
     def _replay_block(self, block):
@@ -67,6 +70,8 @@ class Clone:
         if language == "console":
             body = _STEP.sub(self._replay_step, body)
             assert self._status == 0, f"The last command failed:\n{body}"
+        elif language == "pycon":
+            body = _STATEMENT.sub(self._replay_statement, body)
         elif file := _FILE.match(body):
             (self.folder / file[1]).write_text(body)
         return f"```{language}\n{body}```"
@@ -83,11 +88,25 @@ class Clone:
             step[0] if is_kept or _steady(shown) == _steady(printed) else f"$ {command}\n{printed}"
         )
 
+    def _replay_statement(self, step):
+        source = "".join(line[len(">>> ") :] for line in step[1].splitlines(keepends=True))
+        with self._as_its_user(), contextlib.redirect_stdout(io.StringIO()) as screen:
+            try:
+                exec(compile(source, "<guide>", "single"), self._variables)
+            except LeadlineError as error:
+                print(f"Traceback (most recent call last):\n{type(error).__name__}: {error}")
+        return step[1] + screen.getvalue()
+
+    @contextlib.contextmanager
+    def _as_its_user(self):
+        own = {"XDG_CONFIG_HOME": str(self.folder / ".config"), "LOGNAME": "ana"}
+        with contextlib.chdir(self.folder), mock.patch.dict(os.environ, own):
+            yield
+
     def type(self, command):
         """What a terminal shows of a command, apart from its progress bar."""
         program, _, filters = command.partition(" | ")
-        own = {"XDG_CONFIG_HOME": str(self.folder / ".config"), "LOGNAME": "ana"}
-        with contextlib.chdir(self.folder), mock.patch.dict(os.environ, own):
+        with self._as_its_user():
             if program.startswith(("leadline ", "python ")):
                 self._status, printed = _in_process(shlex.split(program))
             else:

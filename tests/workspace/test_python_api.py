@@ -15,7 +15,7 @@ from leadline.workspace.lake import LoadArguments
 from tests.support.files import write_csv
 
 PACKAGE = Path(leadline.__file__).parent
-REFERENCE = Path(__file__).parents[2] / "docs/python.md"
+REFERENCE = Path(__file__).parents[2] / "docs/python-reference.md"
 WITH_EXAMPLES = [
     ".".join(("leadline", *file.relative_to(PACKAGE).with_suffix("").parts))
     for file in sorted(PACKAGE.rglob("*.py"))
@@ -34,15 +34,6 @@ def test_the_examples_in_docstrings_run(scanned_shop, module):
     result = doctest.testmod(import_module(module), extraglobs=names)
 
     assert result.attempted and not result.failed
-
-
-def test_the_examples_in_the_reference_run(scanned_shop):
-    text = REFERENCE.read_text().replace("```", "")
-    examples = doctest.DocTestParser().get_doctest(text, {}, "python.md", str(REFERENCE), 0)
-
-    result = doctest.DocTestRunner().run(examples)
-
-    assert result.attempted > 10 and not result.failed
 
 
 def test_the_reference_names_all_that_is_public():

@@ -10,7 +10,7 @@ from leadline.engines.local.engine import LocalEngine
 from leadline.model.conversions import Conversion
 from leadline.model.datasets import Dataset
 from leadline.model.findings import Note
-from leadline.model.reading import ReadRequest
+from leadline.model.reading import ReadLog, ReadRequest
 from leadline.sources.base import Address
 from leadline.sources.files.dataset import FixedScope
 from leadline.sources.files.source import FileSource
@@ -34,6 +34,14 @@ engine = cache(LocalEngine)
 def crawl(path, **settings):
     source = FileSource(Address(str(path)))
     return source, list(source.crawl(FixedScope(frozenset(settings.items()), source="s")))
+
+
+def read_batches(path):
+    """As the source gives them, with no types decided."""
+    source, datasets = crawl(path)
+    for dataset in datasets:
+        for split in source.splits(dataset, ReadRequest()):
+            yield from source.read(split, ReadLog())
 
 
 def read_all(path, **settings):

@@ -12,21 +12,13 @@ import xlsxwriter
 from deltalake import write_deltalake
 
 from leadline.model.errors import DatasetError
-from leadline.model.reading import ReadLog, ReadRequest
 from leadline.sources.files import file, limits
 from leadline.sources.files.formats import json_stream
 from tests.support.files import save_workbook, write, write_parquet
-from tests.support.reading import crawl
+from tests.support.reading import read_batches
 
 LONG = "x" * 200_000
 DEEP = limits.NESTING.most + 1
-
-
-def read_rows(path):
-    source, datasets = crawl(path)
-    for dataset in datasets:
-        for split in source.splits(dataset, ReadRequest()):
-            yield from source.read(split, ReadLog())
 
 
 @pytest.mark.parametrize(
@@ -53,16 +45,16 @@ def test_text_past_a_limit_is_refused(data, monkeypatch, name, content, refusal)
     monkeypatch.setattr(limits, "FREE_BYTES", 0)
     monkeypatch.setattr(limits, "MAX_EXPANSION", 200)
     with pytest.raises(DatasetError, match=refusal):
-        list(read_rows(write(data / name, content)))
+        list(read_batches(write(data / name, content)))
 
 
 def test_a_schema_past_a_limit_is_refused(data, monkeypatch):
     monkeypatch.setattr(limits.COLUMNS, "most", 2)
     monkeypatch.setattr(limits.NESTING, "most", 2)
     with pytest.raises(DatasetError, match="columns"):
-        list(read_rows(write_parquet(data / "a.parquet", one=[1], too=[1], many=[1])))
+        list(read_batches(write_parquet(data / "a.parquet", one=[1], too=[1], many=[1])))
     with pytest.raises(DatasetError, match="deeper"):
-        list(read_rows(write_parquet(data / "b.parquet", deep=[[[[1]]]])))
+        list(read_batches(write_parquet(data / "b.parquet", deep=[[[[1]]]])))
 
 
 def test_a_sheet_past_its_limit_is_refused(data):
@@ -70,7 +62,7 @@ def test_a_sheet_past_its_limit_is_refused(data):
     book["S"]["XFD1048576"] = "stray"
     book.save(data / "t.xlsx")
     with pytest.raises(DatasetError, match="million cells"):
-        list(read_rows(data))
+        list(read_batches(data))
 
 
 RECORDS = [{"id": n, "to": {"name": "secret"}, "tags": ["secret", None]} for n in range(3)]
@@ -109,13 +101,13 @@ SAMPLES = {
 def test_a_damaged_file_gives_rows_or_an_error_that_quotes_nothing(data, sample):
     path, chance = SAMPLES[sample](data), random.Random(sample)
     whole = path.read_bytes()
-    assert list(read_rows(data))
+    assert list(read_batches(data))
     for _ in range(60):
         at, length = chance.randrange(len(whole)), chance.choice([0, 1, 1, 4, len(whole)])
         patch = chance.choice([b"", chance.randbytes(1), bytes([chance.choice(whole)])])
         write(path, whole[:at] + patch + whole[at + length :])
         try:
-            for batch in read_rows(data):
+            for batch in read_batches(data):
                 batch.validate(full=True)
         except DatasetError as error:
             assert "secret" not in str(error)
@@ -170,7 +162,7 @@ def test_a_small_file_that_unpacks_too_far_is_refused(data, monkeypatch, name, s
     monkeypatch.setattr(limits.ITEMS, "most", 100)
     save(data / name)
     with pytest.raises(DatasetError, match="limit of"):
-        list(read_rows(data))
+        list(read_batches(data))
 
 
 @pytest.mark.parametrize("codec", ["null", "deflate", "bzip2", "xz", "snappy"])
@@ -178,7 +170,7 @@ def test_a_small_file_that_unpacks_too_far_is_refused(data, monkeypatch, name, s
 def test_avro_within_the_limits_is_read(data, codec, items):
     value = [None, None] if items == "null" else [1, 2]
     avro_with({"type": "array", "items": items}, value, codec)(data / "t.avro")
-    assert [batch.to_pylist() for batch in read_rows(data)] == [[{"a": value}]]
+    assert [batch.to_pylist() for batch in read_batches(data)] == [[{"a": value}]]
 
 
 MANY = [{"n": str(n), "word": f"w{n}"} for n in range(1200)]
@@ -195,5 +187,5 @@ OBJECTS = {
 def test_one_json_object_is_read_a_record_at_a_time(data, monkeypatch, form):
     monkeypatch.setattr(json_stream, "PIECE", 500)
     monkeypatch.setattr(limits.RECORD, "most", 3000)
-    batches = read_rows(write(data / "t.json", json.dumps(OBJECTS[form])))
+    batches = read_batches(write(data / "t.json", json.dumps(OBJECTS[form])))
     assert [row for batch in batches for row in batch.select(["n", "word"]).to_pylist()] == MANY

@@ -154,10 +154,30 @@ def test_a_broken_line_is_reported_and_a_broken_array_is_an_error(data):
     assert "line 2" in found["d"].dataset.error
 
 
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("// saved by hand\n" + json.dumps({"all": RECORDS}) + "\n", "line 1. It has a comment"),
+        ('{\n"a": 1,\n/* old */ "b": 2}', "line 3. It has a comment"),
+        ("```json\n[\n1]\n```", "line 1. It has the backticks"),
+        (str(RECORDS), "line 1. It has a single quote"),
+        ('{"a": [1,\n]}', "a comma is left over"),
+    ],
+)
+def test_what_is_nearly_json_is_refused_with_the_cause(data, content, cause):
+    assert cause in read_one(write(data / "t.json", content)).dataset.error
+
+
+def test_a_comment_among_json_lines_is_reported_and_searched(data):
+    found = read_all(write(data / "t.jsonl", "// by ann@x.example\n" + lines(RECORDS)))
+    assert found["t"].columns == PAIR and "line 1" in found["t"].notes
+    assert found["t (other text)"].columns["text"] == ["// by ann@x.example"]
+
+
 def test_the_other_lines_of_a_log_are_a_document(data):
     found = read_all(write(data / "t.log", "Started by ann@x.example\n" + lines(RECORDS)))
     assert (found["t"].columns, found["t"].lost_rows) == (PAIR, 1)
-    assert found["t (other text)"].columns["text"] == ["Started by ann@x.example\n"]
+    assert found["t (other text)"].columns["text"] == ["Started by ann@x.example"]
 
 
 def test_a_long_array_is_read_across_blocks(data, monkeypatch):
@@ -222,6 +242,10 @@ def test_lists_without_a_header_lose_no_row(data):
     [
         ("t.xml", '<a owner="ann@x.example"><r id="1" kind="a"/>' + LAST),
         ("t.xml", '<a><r id="1" kind="a"/><!-- <r kind="ann@x.example"/> -->' + LAST),
+        (
+            "t.xml",
+            '<a><x><r id="1" kind="a"/>ann@x.example<r id="2" kind="b"/></x><y/></a>',
+        ),
         ("t.json", json.dumps({"next": "/2?user=ann@x.example", "data": RECORDS})),
     ],
 )

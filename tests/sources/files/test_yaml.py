@@ -23,6 +23,11 @@ def test_other_yaml_is_a_document(data, text):
     assert read_one(write(data / "t.yml", text)).dataset.kind == "document"
 
 
+def test_yaml_that_cannot_be_parsed_says_where(data):
+    found = read_one(write(data / "t.yaml", "- town: York\n\tzip: 1\n- town: Hull\n"))
+    assert found.dataset.kind == "document" and "not valid YAML, at line 2" in found.notes
+
+
 def test_a_comment_is_searched(data):
     found = read_all(write(data / "t.yaml", "# ask ann@x.example\n" + RECORDS["a list"]))
     assert "ann@x.example" in found["t (other text)"].columns["text"][0]

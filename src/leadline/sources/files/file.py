@@ -211,6 +211,11 @@ def wait_for_clock_tick(files: Iterable[File]) -> None:
     time.sleep(min(max(changed / 10**9 + tick - time.time(), 0), tick))
 
 
+def last_line_end(text: bytes) -> int:
+    """Zero if there is none. A final carriage return may be half of one."""
+    return text.rfind(b"\n") + 1 or text.rfind(b"\r", 0, -1) + 1
+
+
 def _split(name: str) -> tuple[str, str]:
     """A name's stem and extension. The 05 of `log.2024.05` is no extension."""
     stem, _, last = name.rpartition(".")

@@ -2,12 +2,14 @@
 
 import codecs
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import Field, field_validator
 
 from leadline.model.options import Options
 from leadline.sources.documents.ocr import Ocr
+from leadline.sources.encodings import TextEncoding
 
 FormatName = Literal[
     "delimited",
@@ -63,6 +65,10 @@ class FileOptions(Options):
     """Their languages in Tesseract's codes, such as `deu`. By default, up to three installed."""
     ocr_seconds: float = Field(60, gt=0)
     """How long the reading of one page may take."""
+
+    def text_encoding(self, blocks: Iterable[bytes]) -> TextEncoding | None:
+        """As set, or else as the blocks show. None where they are not text."""
+        return TextEncoding(self.encoding) if self.encoding else TextEncoding.detect(blocks)
 
     @property
     def picture_reader(self) -> Ocr | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, ClassVar
 
 import pyarrow as pa
@@ -23,12 +24,15 @@ from leadline.sources.files.limits import Limit
 
 BATCH_ROWS = 131_072
 SPLIT_BYTES = 48 << 20
+_LINES_A_ROW = 10_000
 _UTF8 = TextEncoding("utf-8")
 EMPTY_ROWS = "Empty rows skipped"
 REPEATED_HEADERS = "Repeated header rows skipped"
 UNPARSED_ROWS = "Rows that could not be parsed, and are left out"
+OUTSIDE_RECORDS = "outside the records"
 
 NEVER_FILLED = "null"
+"""The native type of a field of records that has no value anywhere."""
 
 
 @dataclass(frozen=True)
@@ -152,8 +156,9 @@ def read_text(text: DocumentText, ocr: Ocr | None, on_page: OnPage) -> Iterator[
             yield from read_document(file.unpacked_name, content, ocr=ocr, on_page=on_page)
 
 
-def text_rows(texts: Iterable[tuple[str, str]]) -> Iterator[pa.RecordBatch]:
-    """Places with their text, as a document's rows."""
-    for place, text in texts:
-        columns = [[place], [text.encode(errors="replace")], [None]]
+def text_rows(place: str, lines: Iterable[str]) -> Iterator[pa.RecordBatch]:
+    """The lines of one place, as a document's rows."""
+    left = iter(lines)
+    while some := list(islice(left, _LINES_A_ROW)):
+        columns = [[place], ["\n".join(some).encode(errors="replace")], [None]]
         yield pa.record_batch(columns, schema=DOCUMENT_SCHEMA)

@@ -123,7 +123,7 @@ def _first_bytes(blocks: Iterator[bytes], size: int) -> Iterator[bytes]:
 
 def inspect(file: File, options: FileOptions) -> list[Found]:
     is_sure = file.extension in _SURE_EXTENSIONS or bool(options.format or options.delimiter)
-    if not (decoded := _head_text(file, options.encoding)):
+    if not (decoded := _head_text(file, options)):
         return [DocumentText(file, notes=(NOT_TEXT,) if is_sure else ())]
     encoding, text = decoded
     dialect, start = detect_dialect(text, options)
@@ -155,7 +155,7 @@ def inspect(file: File, options: FileOptions) -> list[Found]:
     remarks = _COMMENT.findall(text, body_start) if dialect.delimiter != ONE_COLUMN else []
     above += "\n".join(line for line in remarks if dialect.delimiter not in line)
     if may_be_personal(above):
-        return [*tables, DocumentText(file, partial(text_rows, [("outside the rows", above)]))]
+        return [*tables, DocumentText(file, partial(text_rows, "outside the rows", [above]))]
     return tables
 
 
@@ -249,12 +249,12 @@ def _has_row_names(text: str, body: Sequence[Row], dialect: CsvDialect) -> bool:
     return has_bare_fields or all(kind_of(cell) != "number" for row in body for cell in row[1:])
 
 
-def _head_text(file: File, given: str | None) -> tuple[TextEncoding, str] | None:
+def _head_text(file: File, options: FileOptions) -> tuple[TextEncoding, str] | None:
     """The encoding, and enough whole lines from the file's start. None where it is not text."""
     head = file.head()
     if len(head) == HEAD_BYTES and head.count(b"\n") + head.count(b"\r") < HEAD_ROWS // 4:
         head = b"".join(islice(file.blocks(), 2))
-    if not (encoding := TextEncoding(given) if given else TextEncoding.detect([head])):
+    if not (encoding := options.text_encoding([head])):
         return None
     text = encoding.decode_head(head)
     if len(head) in (HEAD_BYTES, HEAD_BYTES + BLOCK_BYTES):

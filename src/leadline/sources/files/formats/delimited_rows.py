@@ -16,6 +16,7 @@ from leadline.model.reading import LINES_KEPT, ReadLog, Tally
 from leadline.sources.encodings import TextEncoding
 from leadline.sources.files import limits, regions
 from leadline.sources.files.cells import Row, filled, kind_of, reach
+from leadline.sources.files.file import last_line_end
 from leadline.sources.files.formats.delimited_dialect import ONE_COLUMN, CsvDialect
 from leadline.sources.files.header import Heading, footer_start
 from leadline.sources.files.labels import are_worded_as_labels, cells_above
@@ -92,7 +93,7 @@ class RowReader:
         is_whole = not offset
         for block, is_last in _with_last(blocks):
             pending, skip = pending + block[skip:], max(skip - len(block), 0)
-            end = len(pending) if is_last else _last_line_end(pending)
+            end = len(pending) if is_last else last_line_end(pending)
             footer = self._footer(pending) if is_last else []
             end -= sum(map(len, footer))
             used = yield from self._read_chunk(pending, end, is_last, is_whole)
@@ -299,11 +300,6 @@ def count_lines(blocks: Iterable[bytes], size: int | None = None) -> int:
         if size is not None and (size := size - len(block)) <= 0:
             break
     return lines
-
-
-def _last_line_end(text: bytes) -> int:
-    """A final carriage return may be half of a line end."""
-    return text.rfind(b"\n") + 1 or text.rfind(b"\r", 0, -1) + 1
 
 
 def _with_last(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:

@@ -1,10 +1,10 @@
 """JSON: a record on each line, an array of records, or records inside an envelope."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from itertools import islice
+from itertools import chain
 from typing import Any, Literal
 
 import pyarrow as pa
@@ -12,24 +12,28 @@ import pyarrow as pa
 from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
 from leadline.sources.encodings import NOT_TEXT, TextEncoding
-from leadline.sources.files import limits
-from leadline.sources.files.file import HEAD_BYTES, File
-from leadline.sources.files.formats.json_blocks import read_ahead
+from leadline.sources.files.file import File
+from leadline.sources.files.formats import json_lines
 from leadline.sources.files.formats.json_frames import frame_rows, has_header, under_header
-from leadline.sources.files.formats.json_stream import DECODER, JsonStream, members, whole
+from leadline.sources.files.formats.json_stream import (
+    Block,
+    JsonStream,
+    is_array_of_objects,
+    members,
+    whole,
+)
 from leadline.sources.files.formats.nesting import KEYS, Keys
 from leadline.sources.files.formats.records import (
-    BATCH_RECORDS,
     ID_FIELD,
     LONGEST_INNER_LIST,
-    Path,
+    Columns,
     RecordSchema,
     RecordTable,
     is_keyed,
 )
 from leadline.sources.files.names import is_data_key
 from leadline.sources.files.options import FileOptions
-from leadline.sources.files.table import EMPTY_ROWS, UNPARSED_ROWS, DocumentText, Found, text_rows
+from leadline.sources.files.table import OUTSIDE_RECORDS, DocumentText, Found, text_rows
 
 _LINE_EXTENSIONS = ("jsonl", "ndjson", "jsonlines")
 _OTHER_LINE = re.compile(r'\n(?![ \t\x1e\ufeff]*[{\["])[^\n]*[ :@]\w')
@@ -60,8 +64,9 @@ class JsonTable(RecordTable):
 
     def records(self, log: ReadLog) -> Iterator[Any]:
         if self.form == "lines":
-            return under_header(_lines(self.file, self.encoding, log))
-        values = _values(self.file, self.encoding)
+            blocks = json_lines.line_blocks(_utf8(self.file, self.encoding))
+            return under_header(record for block in blocks for record in block.walk(log))
+        values = _values(self.file, self.encoding, JsonStream.value)
         if self.form == "values":
             return under_header(values)
         top, is_alone = _outline(self.file, self.encoding)
@@ -69,53 +74,47 @@ class JsonTable(RecordTable):
             r for value in ([top] if is_alone else values) for r in _records_in(value, self.inside)
         )
 
-    def batches(self, shape: RecordSchema, log: ReadLog) -> Iterator[dict[Path, pa.Array]]:
-        is_long = self.form == "lines" and self.file.size > _LONG_BYTES
-        if is_long and isinstance(next(_lines(self.file, self.encoding, ReadLog()), None), dict):
-            return _line_batches(self.file, self.encoding, shape, log)
+    def batches(self, shape: RecordSchema, log: ReadLog) -> Iterator[Columns]:
+        is_long = self.file.size > _LONG_BYTES or self.file.compression
+        if is_long and (blocks := self._blocks()):
+            from leadline.sources.files.formats.json_blocks import block_batches
+
+            return block_batches(blocks, shape, log)
         return RecordTable.batches(self, shape, log)
+
+    def _blocks(self) -> Iterator[Block] | None:
+        """Of records that are objects, and lie one after another."""
+        if self.form == "envelope":
+            top, is_alone = _outline(self.file, self.encoding)
+            if not (is_alone and is_array_of_objects(array := _value_at(top, self.inside))):
+                return None
+            stream: JsonStream = array.reopen()
+            return stream.members(stream.block)
+        if self.form == "lines":
+            blocks = json_lines.line_blocks(_utf8(self.file, self.encoding))
+        else:
+            blocks = _values(self.file, self.encoding, JsonStream.block)
+        first = next(blocks, None)
+        is_object = first and isinstance(next(first.walk(ReadLog()), None), dict)
+        return chain([first], blocks) if first and is_object else None
 
 
 def inspect(file: File, options: FileOptions) -> list[Found]:
     head = file.head()
-    given = options.encoding
-    if not (encoding := TextEncoding(given) if given else TextEncoding.detect([head])):
+    if not (encoding := options.text_encoding([head])):
         return [DocumentText(file, notes=(NOT_TEXT,))]
     text = encoding.decode_head(head).lstrip("\ufeff \t\r\n")
     table = JsonTable(file=file, encoding=encoding, form="values")
     if not text:
         return [replace(table, notes=("The file is empty.",))]
     is_named_so = file.extension in _LINE_EXTENSIONS and not text.startswith("[{")
-    if _has_record_lines(text) or (is_named_so and _starts_with_value(text)):
+    if json_lines.has_record_lines(text) or (is_named_so and json_lines.starts_with_value(text)):
         table = replace(table, form="lines", layout={"format": "JSON Lines"}).with_head()
         has_others = _OTHER_LINE.search(f"\n{text}")
         return [table, DocumentText(file, partial(_other_lines, table))] if has_others else [table]
     if text.startswith("[") and not options.records:
         return [table.with_head()]
     return _in_envelope(table, options)
-
-
-def starts_with_records(head: bytes) -> bool:
-    """A log may have a line or two of its own among them."""
-    return b"{" in head[:1024] and _has_record_lines(head.decode("utf-8-sig", "replace"))
-
-
-def _has_record_lines(text: str) -> bool:
-    lines = [line for line in text.split("\n", 20)[:20] if line.strip()]
-    if len(lines) < 2 or text.startswith("[") or lines[0].rstrip().endswith(("{", "[", ",")):
-        return False
-    records = [line[0] == "{" and _starts_with_value(line) for line in lines]
-    return 2 * sum(records) >= len(lines) and records != [False, True]
-
-
-def _starts_with_value(text: str) -> bool:
-    """Whether the first line is a whole value, or is too long to tell."""
-    line = text.partition("\n")[0]
-    try:
-        DECODER.decode(line)
-    except ValueError:
-        return len(line) > HEAD_BYTES // 8
-    return True
 
 
 def _in_envelope(table: JsonTable, options: FileOptions) -> list[Found]:
@@ -177,11 +176,16 @@ def _is_keyed(value: Mapping[str, Any]) -> bool:
     return is_keyed(value, 3 if any(isinstance(inner, list) for inner in value.values()) else 2)
 
 
-def _records_in(value: Any, keys: Keys) -> Iterator[Any]:
+def _value_at(value: Any, keys: Keys) -> Any:
     for key in keys:
         if not isinstance(value, dict) or key not in value:
             raise DatasetError("There is nothing at the path that the `records` setting names.")
         value = value[key]
+    return value
+
+
+def _records_in(top: Any, keys: Keys) -> Iterator[Any]:
+    value = _value_at(top, keys)
     if isinstance(value, list) and keys:
         yield from under_header(members(value))
     elif (rows := frame_rows(value)) is not None:
@@ -211,102 +215,30 @@ def _strings_outside(value: Any, keys: Keys, places: list[Keys]) -> Iterator[str
 
 
 def _outside(file: File, encoding: TextEncoding, places: list[Keys]) -> Iterator[pa.RecordBatch]:
-    strings = _strings_outside(_outline(file, encoding)[0], (), places)
-    while some := list(islice(strings, 10_000)):
-        yield from text_rows([("outside the records", "\n".join(some))])
-
-
-def _lines(file: File, encoding: TextEncoding, log: ReadLog) -> Iterator[Any]:
-    return _records_on(_split_lines(encoding.to_utf8(file.blocks())), 1, log)
-
-
-def _line_batches(
-    file: File, encoding: TextEncoding, shape: RecordSchema, log: ReadLog
-) -> Iterator[dict[Path, pa.Array]]:
-    walked: list[Any] = []
-    number = 1
-    for block, arrays in read_ahead(_whole_lines(encoding.to_utf8(file.blocks())), shape):
-        if arrays:
-            yield from [shape.flatten(walked)] if walked else ()
-            yield arrays
-            walked, number = [], number + len(next(iter(arrays.values())))
-            continue
-        lines = block.splitlines()
-        walked += _records_on(lines, number, log)
-        number += len(lines)
-        while len(walked) >= BATCH_RECORDS:
-            yield shape.flatten(walked[:BATCH_RECORDS])
-            del walked[:BATCH_RECORDS]
-    yield from [shape.flatten(walked)] if walked else ()
-
-
-def _records_on(lines: Iterable[bytes], first: int, log: ReadLog) -> Iterator[Any]:
-    for number, line in enumerate(lines, first):
-        if values := _line_values(line):
-            yield from values
-        elif values is None:
-            log.add(UNPARSED_ROWS, 1, f"line {number}", lost_rows=True)
-        else:
-            log.add(EMPTY_ROWS)
-
-
-def _line_values(line: bytes) -> list[Any] | None:
-    """None where it is not JSON. Writers that race each other leave several objects on a line."""
-    values = []
-    try:
-        text = line.decode().strip("\ufeff\x1e \t\r\n")
-        while text:
-            value, end = DECODER.raw_decode(text)
-            values.append(value)
-            if end == len(text):
-                break
-            if (text := text[end:].lstrip(", ")) and text[0] != "{":
-                return None
-    except ValueError:
-        return None
-    return values
+    return text_rows(OUTSIDE_RECORDS, _strings_outside(_outline(file, encoding)[0], (), places))
 
 
 def _other_lines(table: JsonTable) -> Iterator[pa.RecordBatch]:
-    """A log has stack traces and banners among its records."""
-    lines = _split_lines(table.file.whole_encoding(table.encoding).to_utf8(table.file.blocks()))
-    others = (line.decode(errors="replace") for line in lines if _line_values(line) is None)
-    while some := list(islice(others, 10_000)):
-        yield from text_rows([("outside the records", "".join(some))])
+    utf8 = _utf8(table.file, table.with_whole_encoding().encoding)
+    return text_rows(OUTSIDE_RECORDS, json_lines.other_lines(utf8))
 
 
-def _split_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    return (line for block in _whole_lines(blocks) for line in block.splitlines(keepends=True))
+def _utf8(file: File, encoding: TextEncoding) -> Iterator[bytes]:
+    return encoding.to_utf8(file.blocks())
 
 
-def _whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    pending = b""
-    for block in blocks:
-        pending += block
-        if end := (pending.rfind(b"\n") + 1 or pending.rfind(b"\r", 0, -1) + 1):
-            yield pending[:end]
-            pending = pending[end:]
-        limits.RECORD.check(len(pending))
-    if pending:
-        yield pending
-
-
-def _stream(file: File, encoding: TextEncoding) -> JsonStream:
-    return JsonStream(lambda: encoding.to_utf8(file.blocks()))
-
-
-def _values(file: File, encoding: TextEncoding) -> Iterator[Any]:
+def _values(file: File, encoding: TextEncoding, read: Callable[[JsonStream], Any]) -> Iterator[Any]:
     """The elements of the file's array as they come, or else its values."""
-    stream = _stream(file, encoding)
-    is_array = stream.peek() == "["
+    stream = JsonStream(partial(_utf8, file, encoding))
+    is_array, own = stream.peek() == "[", partial(read, stream)
     while sign := stream.peek():
-        yield from stream.members(stream.value) if is_array and sign == "[" else [stream.value()]
+        yield from stream.members(own) if is_array and sign == "[" else [own()]
 
 
 @lru_cache(1)
 def _outline(file: File, encoding: TextEncoding) -> tuple[Any, bool]:
     """Of the file's first value, and whether it is the only one. Finding out takes a pass."""
-    stream = _stream(file, encoding)
+    stream = JsonStream(partial(_utf8, file, encoding))
     if stream.peek() == "[":
-        return next(_values(file, encoding), None), False
+        return next(_values(file, encoding, JsonStream.value), None), False
     return stream.outline(), not stream.peek()

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from itertools import chain, islice, repeat
+from itertools import chain, filterfalse, islice, repeat
 from operator import contains
 from typing import Any, ClassVar, Self
 
@@ -40,6 +40,7 @@ class Step(Enum):
 
 
 Path = tuple[str | Step, ...]
+Columns = dict[Path, pa.Array]
 _KINDS = {str: QUOTED, Number: "number", bool: "boolean"}
 
 
@@ -53,11 +54,12 @@ class RecordSchema:
     depths: dict[Path, int] = field(default_factory=dict)
     """How many lists lie around each leaf."""
     lists: set[Path] = field(default_factory=set)
+    empty_objects: set[Path] = field(default_factory=set)
     keys: dict[Path, set[str]] = field(default_factory=dict)
     is_open: bool = True
     """Whether more objects may turn out to be maps."""
 
-    def flatten(self, records: list[Any]) -> dict[Path, pa.Array]:
+    def flatten(self, records: list[Any]) -> Columns:
         arrays = dict(self._leaves(records, (), 0))
         for path, array in arrays.items():
             self.depths[path] = max(self.depths.get(path, 0), list_depth(array.type))
@@ -94,6 +96,7 @@ class RecordSchema:
             yield from self._leaves(own, path, depth + 1)
         elif kinds != {dict} or not any(objects):
             self.kinds.setdefault(path, set()).update(kinds - {dict})
+            self.empty_objects.update([path] if dict in kinds else ())
             yield path, _texts(values, kinds)
         if any(objects):
             yield from self._in_objects(objects, path, depth)
@@ -111,9 +114,10 @@ class RecordSchema:
         self, objects: list[dict[str, Any]], path: Path, depth: int
     ) -> Iterator[tuple[Path, pa.Array]]:
         keys = dict.fromkeys(chain.from_iterable(objects))
-        if self.is_open and path not in self.maps and self._is_map(objects, keys, path):
+        named = [] if path in self.maps else list(filterfalse(is_data_key, keys))
+        if self.is_open and path not in self.maps and self._is_map(objects, keys, named, path):
             self.maps.add(path)
-        named = [] if path in self.maps else [key for key in keys if not is_data_key(key)]
+            named = []
         for key in named:
             yield from self._leaves(
                 list(map(dict.get, objects, repeat(key))), (*path, key), depth + 1
@@ -124,10 +128,12 @@ class RecordSchema:
             yield from self._in_lists(own, (*path, Step.KEYS), depth)
             yield from self._in_lists(values, (*path, Step.VALUES), depth)
 
-    def _is_map(self, objects: list[dict[str, Any]], keys: Collection[str], path: Path) -> bool:
+    def _is_map(
+        self, objects: list[dict[str, Any]], keys: Collection[str], named: list[str], path: Path
+    ) -> bool:
         """Fields recur from object to object. Keys that are data, such as user names, do not."""
         is_new, seen = path not in self.keys, self.keys.setdefault(path, set())
-        seen.update(key for key in keys if not is_data_key(key))
+        seen.update(named)
         filled, entries = sum(map(bool, objects)), sum(map(len, objects))
         is_sparse = entries * 10 < len(seen) * filled
         if len(seen) > MOST_SPARSE_KEYS and is_sparse:
@@ -177,7 +183,7 @@ class _Kept:
     """The work of one pass, held for the next read in this process."""
 
     def __init__(self) -> None:
-        self.passes: list[tuple[list[dict[Path, pa.Array]], ReadLog]] = []
+        self.passes: list[tuple[list[Columns], ReadLog]] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Kept, ()
@@ -185,7 +191,7 @@ class _Kept:
 
 @dataclass(frozen=True, kw_only=True)
 class RecordTable(Table):
-    """A table of JSON or XML, whose columns are known only once all its records are seen."""
+    """A table of JSON, XML or YAML, whose columns are known only once all its records are seen."""
 
     has_optional_fields = True
     is_quoted: ClassVar[bool]
@@ -200,7 +206,7 @@ class RecordTable(Table):
     def records(self, log: ReadLog) -> Iterator[Any]:
         """As dictionaries, lists, text, `Number`s, booleans and None."""
 
-    def batches(self, shape: RecordSchema, log: ReadLog) -> Iterator[dict[Path, pa.Array]]:
+    def batches(self, shape: RecordSchema, log: ReadLog) -> Iterator[Columns]:
         """All records, flattened. `shape` learns from each batch."""
         return map(shape.flatten, _batched(self.records(log)))
 
@@ -214,7 +220,7 @@ class RecordTable(Table):
 
     def _surveyed(self, room: int, maps: set[Path]) -> Self:
         shape, log, kept = RecordSchema(maps), ReadLog(), _Kept()
-        batches: list[dict[Path, pa.Array]] = []
+        batches: list[Columns] = []
         left = room
         earlier: set[Path] = set()
         for batch in self.batches(shape, log):
@@ -235,7 +241,7 @@ class RecordTable(Table):
             known = {names[path]: array for path, array in arrays.items() if path in names}
             yield pa.record_batch(known or {"": next(iter(arrays.values()))})
 
-    def _flattened(self, log: ReadLog) -> Iterable[dict[Path, pa.Array]]:
+    def _flattened(self, log: ReadLog) -> Iterable[Columns]:
         try:
             batches, own_log = self.kept.passes.pop()
         except IndexError:

@@ -103,7 +103,7 @@ def _actual_format(file: File, expected: str) -> tuple[File, str]:
 
 def _sniff(file: File) -> tuple[File, str]:
     """A file whose name tells nothing, and the format that its first bytes show."""
-    from leadline.sources.files.formats.json import starts_with_records
+    from leadline.sources.files.formats.json_lines import starts_with_records
 
     may_be_text = file.extension in _PERHAPS_DELIMITED
     if not (may_be_table(file.extension) or file.extension == "tar"):

@@ -250,5 +250,5 @@ def _outside(file: File, options: FileOptions) -> Iterator[pa.RecordBatch]:
     book = _Book(file, file.content())
     for number, name in enumerate(book.sheet_names, 1):
         if text := "\n".join(filter(None, map(_other_text, _blocks(book.rows(name), options)))):
-            yield from text_rows([(f"sheet {number}", text)])
+            yield from text_rows(f"sheet {number}", [text])
     yield from book.outside_cells()

@@ -1,10 +1,10 @@
 """XML: the elements that repeat are the records. Entities are never expanded."""
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, islice
 from typing import Any
 
@@ -24,7 +24,7 @@ from leadline.sources.files.formats.records import (
     RecordTable,
 )
 from leadline.sources.files.options import FileOptions
-from leadline.sources.files.table import DocumentText, Found, text_rows
+from leadline.sources.files.table import OUTSIDE_RECORDS, DocumentText, Found, text_rows
 
 Tags = tuple[str, ...]
 Element = Any
@@ -35,6 +35,7 @@ _MISDECLARED = re.compile(rb"(?i)(?:\xef\xbb\xbf)?<\?xml[^>]*encoding=.utf-16")
 _FIELD_TAGS = frozenset({"field", "Field", "column", "Column", "col", "property", "Property"})
 _DEEPEST_RECORDS = 4
 _HEAD_BLOCKS = 2
+_PROLOG_BYTES = 4096
 _OTHER_ELEMENTS = "Elements outside the records, left out (set `records` to search them)"
 
 
@@ -90,24 +91,31 @@ def inspect(file: File, options: FileOptions) -> list[Found]:
     return [*found, DocumentText(file, partial(_outside, file, places))] if has_outside else found
 
 
-def _events(blocks: Iterable[bytes], is_whole: bool = True) -> Iterator[tuple[str, Element]]:
+def _growing_tree(blocks: Iterable[bytes], is_whole: bool = True) -> Iterator[tuple[Element, int]]:
+    """The root as it grows, with how many bytes were added to it. Zero once it is whole."""
     blocks = iter(blocks)
-    first = next(blocks, b"").lstrip()
-    parser = etree.XMLPullParser(
-        ("start", "end"),
+    first, root = next(blocks, b"").lstrip(), None
+    new_parser = partial(
+        etree.XMLPullParser,
+        ("start",),
         encoding="utf-8" if _MISDECLARED.match(first) else None,
         resolve_entities=False,
         remove_comments=True,
         remove_pis=True,
     )
     try:
+        # An event for every element would cost more than all the parsing.
+        (parser := new_parser()).feed(first[:_PROLOG_BYTES])
+        parser = new_parser(tag=next((own.tag for _, own in parser.read_events()), None))
         for block in chain([first], blocks):
             for start in range(0, len(block), HEAD_BYTES):
-                parser.feed(block[start : start + HEAD_BYTES])
-                yield from parser.read_events()
+                parser.feed(piece := block[start : start + HEAD_BYTES])
+                for _, element in parser.read_events():
+                    root = element if root is None else root
+                if root is not None:
+                    yield root, len(piece)
         if is_whole:
-            parser.close()
-            yield from parser.read_events()
+            yield parser.close(), 0
     except etree.XMLSyntaxError as error:
         raise DatasetError(
             f"The file is not well-formed XML, or is past a limit, at line {error.lineno or 1:,}."
@@ -122,42 +130,42 @@ def _head(file: File) -> tuple[list[bytes], bool]:
 
 def _root(head: list[bytes], is_whole: bool) -> Element:
     """With what the blocks hold of its tree."""
-    root = None
-    for _, element in _events(head, is_whole) if head else ():
-        root = element if root is None else root
-    return root
+    last = deque(_growing_tree(head, is_whole) if head else (), maxlen=1)
+    return last[0][0] if last else None
 
 
 def _finished(file: File, places: list[Tags]) -> Iterator[tuple[Tags, Element]]:
     """Each record, and each element outside them, as it ends. It is forgotten afterwards."""
-    tags: Tags = ()
-    inside = held = 0
+    held = 0
+    for root, added in _growing_tree(file.blocks()):
+        limits.RECORD.check(held)
+        held += added
+        for found in _take_finished(root, (_name(root),), places, has_ended=not added):
+            held = 0
+            yield found
 
-    def blocks() -> Iterator[bytes]:
-        nonlocal held
-        for block in file.blocks():
-            limits.RECORD.check(held)
-            held += len(block)
-            yield block
 
-    for event, element in _events(blocks()):
-        if event == "start":
-            if inside or tags in places:
-                inside += 1
-            else:
-                tags = (*tags, _name(element))
-        elif inside:
-            inside -= 1
-        else:
-            yield tags, element
-            tags, held = tags[:-1], 0
-            element.clear(keep_tail=True)
-            while element.getprevious() is not None and element.getparent() is not None:
-                del element.getparent()[0]
+def _take_finished(
+    element: Element, tags: Tags, places: list[Tags], has_ended: bool
+) -> Iterator[tuple[Tags, Element]]:
+    """Only an element's last child can still be open."""
+    if tags not in places and (count := len(element)):
+        for number, child in enumerate(element, 1):
+            own = (*tags, _name(child))
+            yield from _take_finished(child, own, places, has_ended or number < count)
+        del element[:-1]
+    if has_ended:
+        yield tags, element
 
 
 def _name(element: Element) -> str:
-    return local(str(element.tag))
+    return _local(element.tag)
+
+
+@lru_cache(4096)
+def _local(tag: object) -> str:
+    """An entity has no name."""
+    return local(tag) if isinstance(tag, str) else ""
 
 
 def _children(element: Element) -> list[Element]:
@@ -166,7 +174,7 @@ def _children(element: Element) -> list[Element]:
 
 def _attributes(element: Element) -> dict[str, Any]:
     given = element.attrib.items()
-    return {local(k): v or None for k, v in given if not k.startswith(_SCHEMA_INSTANCE)}
+    return {_local(k): v or None for k, v in given if not k.startswith(_SCHEMA_INSTANCE)}
 
 
 def _own_text(element: Element) -> str:
@@ -202,35 +210,36 @@ def _record_places(element: Element, tags: Tags) -> Iterator[Tags]:
 
 
 def _value(element: Element) -> Any:
-    if not len(element) and not element.attrib:
-        return (element.text or "").strip() or None
-    attributes = _attributes(element)
-    children: dict[str, list[Any]] = {}
-    for child in _children(element):
-        children.setdefault(_name(child), []).append(_value(child))
-    if not _FIELD_TAGS.isdisjoint(children):
-        children = _by_given_names(children)
-    fields = {f"@{k}" if k in children else k: value for k, value in attributes.items()}
-    fields |= {name: own if len(own) > 1 else own[0] for name, own in children.items()}
-    text = _own_text(element)
-    if not fields:
-        return text or None
-    return fields | {OWN_TEXT: text} if text else fields
-
-
-def _by_given_names(children: dict[str, list[Any]]) -> dict[str, list[Any]]:
-    """`<field name="id">7</field>`, as MySQL writes, is the column `id`."""
-    named: dict[str, list[Any]] = {}
-    for tag, own in children.items():
-        for value in own:
-            if tag in _FIELD_TAGS and _is_named_field(value):
-                named.setdefault(value["name"], []).append(value.get(OWN_TEXT, value.get("value")))
+    """It runs for most elements of a file, so it makes no call for those that hold only text."""
+    children: dict[str, Any] = {}
+    text = element.text or ""
+    for child in element:
+        if not (name := _local(child.tag)):
+            text += child.text
+        else:
+            has_parts = len(child) or child.keys()
+            value: Any = _value(child) if has_parts else (child.text or "").strip() or None
+            if name in _FIELD_TAGS and _is_named_field(value):
+                name, value = value["name"], value.get(OWN_TEXT, value.get("value"))
+            if name not in children:
+                children[name] = value
+            elif type(children[name]) is list:
+                children[name].append(value)
             else:
-                named.setdefault(tag, []).append(value)
-    return named
+                children[name] = [children[name], value]
+        if tail := child.tail:
+            text += tail
+    fields = children
+    if element.keys():
+        attributes = _attributes(element).items()
+        fields = {f"@{k}" if k in children else k: value for k, value in attributes} | children
+    if not fields:
+        return text.strip() or None
+    return fields | {OWN_TEXT: text.strip()} if text and not text.isspace() else fields
 
 
 def _is_named_field(value: Any) -> bool:
+    """`<field name="id">7</field>`, as MySQL writes, is the column `id`."""
     if not isinstance(value, dict) or not isinstance(value.get("name"), str):
         return False
     return value.keys() <= {"name", OWN_TEXT} or value.keys() == {"name", "value"}
@@ -248,13 +257,13 @@ def _texts_outside(element: Element, tags: Tags, places: list[Tags]) -> Iterator
 
 
 def _outside(file: File, places: list[Tags]) -> Iterator[pa.RecordBatch]:
-    elements = (element for tags, element in _finished(file, places) if tags not in places)
     texts = (
-        text for e in elements for text in (e.text, *e.attrib.values()) if text and text.strip()
+        text
+        for tags, element in _finished(file, places)
+        for text in (*(() if tags in places else (element.text, *element.values())), element.tail)
     )
-    for place, own in (("outside the records", texts), ("comments", _comments(file.blocks()))):
-        while some := list(islice(own, 10_000)):
-            yield from text_rows([(place, "\n".join(some))])
+    yield from text_rows(OUTSIDE_RECORDS, (text for text in texts if text and text.strip()))
+    yield from text_rows("comments", _comments(file.blocks()))
 
 
 def _comments(blocks: Iterable[bytes]) -> Iterator[str]:

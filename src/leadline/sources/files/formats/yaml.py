@@ -19,7 +19,7 @@ from leadline.sources.files.formats.nesting import KEYS
 from leadline.sources.files.formats.records import RecordTable, is_keyed
 from leadline.sources.files.names import is_data_key
 from leadline.sources.files.options import FileOptions
-from leadline.sources.files.table import DocumentText, Found, text_rows
+from leadline.sources.files.table import OUTSIDE_RECORDS, DocumentText, Found, text_rows
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULLS = ("", "~", "null", "Null", "NULL")
@@ -42,16 +42,15 @@ class YamlTable(RecordTable):
 
 
 def inspect(file: File, options: FileOptions) -> list[Found]:
-    given = options.encoding
-    if not (encoding := TextEncoding(given) if given else TextEncoding.detect(file.blocks())):
+    if not (encoding := options.text_encoding(file.blocks())):
         return [DocumentText(file)]
     try:
         text = _text(file, encoding)
         top = _load(text, file.size)
-    except (yaml.YAMLError, DatasetError, KeyError, TypeError):  # A template, or past a limit.
+    except (yaml.YAMLError, DatasetError, KeyError, TypeError) as error:  # As a template does.
         if options.format:
             raise
-        return [DocumentText(file)]
+        return [DocumentText(file, notes=(f"It is searched as text. {_explain(error)}",))]
     keys: list[str | None] = [None] if _records(top) else []
     rest = {} if keys or not isinstance(top, dict) else top
     keys += [
@@ -71,10 +70,18 @@ def inspect(file: File, options: FileOptions) -> list[Found]:
     return found
 
 
+def _explain(error: Exception) -> str:
+    """In words that quote nothing."""
+    if isinstance(error, DatasetError):
+        return str(error)
+    mark = getattr(error, "problem_mark", None)
+    return f"It is not valid YAML{f', at line {mark.line + 1:,}' if mark else ''}."
+
+
 def _outside(file: File, encoding: TextEncoding, keys: list[str]) -> Iterator[pa.RecordBatch]:
     top = _load(text := _text(file, encoding), file.size)
     rest = yaml.safe_dump({key: top[key] for key in keys}, allow_unicode=True) if keys else ""
-    return text_rows([("outside the records", "\n".join([rest, *_COMMENT.findall(text)]))])
+    return text_rows(OUTSIDE_RECORDS, [rest, *_COMMENT.findall(text)])
 
 
 def _records(value: Any) -> list[Any]:
@@ -121,7 +128,8 @@ def _load(text: str, size: int) -> Any:
             return items
         own = {key or "": value for key, value in zip(items[::2], items[1::2], strict=True)}
         if 2 * len(own) < len(items):
-            raise yaml.YAMLError("a key is repeated, and one of its values would be lost")
+            line = event.start_mark.line + 1
+            raise DatasetError(f"The mapping at line {line:,} repeats a key.")
         merged = own.pop("<<", [])
         for other in merged if isinstance(merged, list) else [merged]:
             own = other | own

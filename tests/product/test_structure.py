@@ -1,4 +1,4 @@
-import ast
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -9,10 +9,11 @@ TESTS = Path(__file__).parents[1]
 
 
 def test_no_public_class_name_is_defined_twice():
-    trees = (ast.parse(file.read_text()) for file in PACKAGE.rglob("*.py"))
-    names = Counter(node.name for t in trees for node in t.body if isinstance(node, ast.ClassDef))
+    source = "".join(file.read_text() for file in PACKAGE.rglob("*.py"))
+    names = Counter(re.findall(r"^class ([A-Z]\w*)", source, re.MULTILINE))
 
-    assert [name for name, count in names.items() if count > 1 and name[0] != "_"] == []
+    assert "Workspace" in names
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_the_tests_mirror_the_packages():

@@ -48,7 +48,7 @@ def save_workbook(path, **sheets):
 
 def run_sqlite(path, script):
     with closing(sqlite3.connect(path)) as database:
-        database.executescript(script)
+        database.executescript(f"pragma synchronous = off; {script}")
     return path
 
 

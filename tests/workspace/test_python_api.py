@@ -4,6 +4,7 @@ import doctest
 import subprocess
 import sys
 from importlib import import_module
+from inspect import getsource
 from pathlib import Path
 
 import pytest
@@ -28,8 +29,10 @@ def public_names():
 
 
 @pytest.mark.parametrize("module", WITH_EXAMPLES)
-def test_the_examples_in_docstrings_run(scanned_shop, module):
-    names = public_names() | {"workspace": scanned_shop}
+def test_the_examples_in_docstrings_run(request, module):
+    names = public_names()
+    if "workspace" in getsource(import_module(module)):
+        names["workspace"] = request.getfixturevalue("scanned_shop")
 
     result = doctest.testmod(import_module(module), extraglobs=names)
 

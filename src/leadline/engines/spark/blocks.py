@@ -17,7 +17,7 @@ SUMMARY = -1
 _READ_DIFFERENTLY = "Spark lost some rows, and the source then gave others. Run it again."
 
 
-class Block(NamedTuple):
+class ColumnBlock(NamedTuple):
     column: int
     data: bytes
     piece: int = 0
@@ -43,19 +43,19 @@ def decode(block: bytes) -> pa.Table:
     return pa.ipc.open_stream(block).read_all()
 
 
-def as_batch(*blocks: Block) -> pa.RecordBatch:
+def as_batch(*blocks: ColumnBlock) -> pa.RecordBatch:
     return pa.record_batch(list(zip(*blocks, strict=True)), schema=BLOCKS)
 
 
-def each_block(batches: Iterable[pa.RecordBatch]) -> Iterator[Block]:
+def each_block(batches: Iterable[pa.RecordBatch]) -> Iterator[ColumnBlock]:
     for batch in batches:
-        yield from map(Block, *(column.to_pylist() for column in batch.columns))
+        yield from map(ColumnBlock, *(column.to_pylist() for column in batch.columns))
 
 
-def to_blocks(piece: int, table: pa.Table) -> list[Block]:
+def to_blocks(piece: int, table: pa.Table) -> list[ColumnBlock]:
     encoded = [encode(table.select([column])) for column in range(table.num_columns)]
     checksum = zlib.crc32(b"".join(encoded))
-    return [Block(column, data, piece, checksum) for column, data in enumerate(encoded)]
+    return [ColumnBlock(column, data, piece, checksum) for column, data in enumerate(encoded)]
 
 
 def from_blocks(

@@ -22,7 +22,7 @@ from leadline.engines.projection import from_comparable, to_comparable
 from leadline.engines.spark.blocks import (
     BLOCKS,
     SUMMARY,
-    Block,
+    ColumnBlock,
     as_batch,
     decode,
     each_block,
@@ -146,8 +146,8 @@ def _to_blocks(kinds: Mapping[int, pa.DataType], sums: Batches) -> Batches:
         table = pa.table({"value": _comparable_values(kept, kinds[column]), "n": kept["n"]})
         total, with_null_lists = (pc.sum(each["n"], min_count=0).as_py() for each in (kept, counts))
         sizes[column].absorb(CountsSize(len(table), total, with_null_lists - total, table.nbytes))
-        yield as_batch(Block(column, encode(table.combine_chunks())))
-    yield as_batch(Block(SUMMARY, pack(sizes)))
+        yield as_batch(ColumnBlock(column, encode(table.combine_chunks())))
+    yield as_batch(ColumnBlock(SUMMARY, pack(sizes)))
 
 
 def _by_column(sums: Batches) -> Iterator[tuple[int, pa.Table]]:

@@ -16,7 +16,7 @@ from leadline.engines.sampling import first_rows, take_sample
 from leadline.engines.spark.blocks import (
     BLOCKS,
     SUMMARY,
-    Block,
+    ColumnBlock,
     as_batch,
     each_block,
     from_blocks,
@@ -86,7 +86,7 @@ def as_blocks(split: int, batches: Iterable[pa.RecordBatch], log: ReadLog) -> Ba
         if blocks := to_blocks(piece, table):
             fetched.checksums[piece] = blocks[0].checksum
             yield as_batch(*blocks)
-    yield as_batch(Block(SUMMARY, pack(fetched), split << 32))
+    yield as_batch(ColumnBlock(SUMMARY, pack(fetched), split << 32))
 
 
 def run_on_splits(

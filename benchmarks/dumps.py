@@ -3,8 +3,10 @@
 The dump declares no keys, so the restore builds no index. The server does not sync to disk.
 """
 
+import re
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from tests.support.postgres import run_postgres, running_postgres
 
 MEMORY = "256MB"
 """A scan holds rows until it has used its `memory`, so growth is measured under a small one."""
+_COPIED_ROWS = re.compile(rb"(COPY public\.(\w+) [^\n]*\n)[^\\]*")
 
 
 def dump(scale: float) -> Path:
@@ -22,6 +25,34 @@ def dump(scale: float) -> Path:
             subprocess.run(["pg_dump", url, "--file", folder / "tpch.sql"], check=True)
 
     return cached(f"tpch-{scale:g}-dump", make) / "tpch.sql"
+
+
+def large_dump(scale: float) -> Path:
+    """A small dump from pg_dump, with the generator's rows in place of its own.
+
+    No server need hold them. It restores to the same tables, but spells the quantity 17.00 as 17.
+    """
+
+    def make(folder: Path) -> None:
+        first, *rest = _COPIED_ROWS.split(dump(0.1).read_bytes())
+        with (folder / "tpch.sql").open("wb") as file:
+            file.write(first)
+            for head, table, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+                file.write(head)
+                file.writelines(_generated_rows(table.decode(), scale))
+                file.write(after)
+
+    return cached(f"tpch-{scale:g}-generated-dump", make) / "tpch.sql"
+
+
+def _generated_rows(table: str, scale: float) -> Iterator[bytes]:
+    """The generator ends each value with `|`, and no value needs an escape."""
+    command = [tpch.GENERATOR, "tbl", "--stdout", f"--scale-factor={scale}", f"--tables={table}"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as generator:
+        while lines := generator.stdout.read(1 << 20) + generator.stdout.readline():
+            yield lines.replace(b"|\n", b"\n").translate(bytes.maketrans(b"|", b"\t"))
+    if generator.returncode:
+        raise subprocess.CalledProcessError(generator.returncode, command)
 
 
 def speed(file: Path, repeats: int) -> None:
@@ -45,7 +76,7 @@ def in_little_memory(file: Path) -> Cost:
 
 if __name__ == "__main__":
     given = arguments(__doc__).parse_args()
-    usual, large = dump(given.scale), dump(10 * given.scale)
+    usual, large = dump(given.scale), large_dump(10 * given.scale)
     speed(usual, given.repeats)
     growth = {
         f"scale {given.scale:g}, memory {MEMORY}": lambda: in_little_memory(usual),

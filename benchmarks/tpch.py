@@ -12,6 +12,7 @@ import psycopg2
 from benchmarks.harness import Command, cached, python
 from tests.support.postgres import running_postgres
 
+GENERATOR = Path(sys.executable).with_name("tpchgen-cli")
 TABLES = ("customer", "lineitem", "nation", "orders", "part", "partsupp", "region", "supplier")
 
 _SUMMARIZE = """
@@ -22,8 +23,7 @@ for file in sorted(pathlib.Path(sys.argv[1]).iterdir()):
 
 
 def files(scale: float, format: str = "parquet") -> Path:
-    generator = Path(sys.executable).with_name("tpchgen-cli")
-    command = [generator, format, "--scale-factor", str(scale), "--output-dir"]
+    command = [GENERATOR, format, "--scale-factor", str(scale), "--output-dir"]
     return cached(f"tpch-{scale:g}-{format}", lambda to: subprocess.run([*command, to], check=True))
 
 

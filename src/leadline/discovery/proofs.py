@@ -40,13 +40,14 @@ def inclusion(
     if not (toolkit.may_read(child.dataset) and toolkit.may_read(parent.dataset)):
         return None
     source = toolkit.source(child.dataset)
-    if not (isinstance(source, SqlSource) and _comparable_in_place(subset, superset)):
+    dialect = source.dialect_of(child.dataset)
+    if dialect is None or not _comparable_in_place(subset, superset):
         return _on_engine(toolkit, subset, superset, comparisons)
+    pairs = zip(map(child.dataset.column, columns), map(parent.dataset.column, keys), strict=True)
+    collations = [transform_for(Comparison(), *pair, dialect) for pair in pairs]
+    if not isinstance(source, SqlSource):
+        return _on_engine(toolkit, subset, superset, collations)
     if not (_stays_in_place(toolkit, subset) or _stays_in_place(toolkit, superset)):
-        pairs = zip(
-            map(child.dataset.column, columns), map(parent.dataset.column, keys), strict=True
-        )
-        collations = [transform_for(Comparison(), *pair, source.dialect) for pair in pairs]
         found = _on_engine(toolkit, subset, superset, collations)
         key = ForeignKey(tuple(columns), parent.dataset.path, tuple(keys))
         # The two were read at different moments, which must not make a declared key look broken.

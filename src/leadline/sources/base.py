@@ -138,6 +138,10 @@ class Source(ABC):
         """Whether its rows cost more than Python's own work, as far as that shows at no cost."""
         return (self.estimate_rows(dataset) or 0) > _LARGE_ROWS
 
+    def dialect_of(self, dataset: Dataset) -> str | None:
+        """SQLGlot's name for the database whose collations compare the dataset's texts."""
+        return None
+
     def assume_declared_types(self, dataset: Dataset) -> bool:
         """If True, reads skip the pass that `describe` takes, and fail on a value that is unfit."""
         return False
@@ -200,6 +204,9 @@ class SqlSource(Source):
     """Several connections can read one snapshot, also from other machines."""
     is_warehouse = False
     """It is built to scan and join, and does that far faster than it sends rows."""
+
+    def dialect_of(self, dataset: Dataset) -> str | None:
+        return self.dialect
 
     @abstractmethod
     def enforces_keys(self, dataset: Dataset) -> bool:

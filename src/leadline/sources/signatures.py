@@ -21,6 +21,7 @@ _SIGNATURES = {
     "pg archive": rb"(?:toc\.dat\0.{504})?PGDMP",
     "sql dump": _BOM
     + rb"\s*(?:(?:--\s+)+(?:PostgreSQL database|MySQL|MariaDB|phpMyAdmin SQL) (?:cluster )?[Dd]ump"
+    + rb"|-- Adminer \d|-- -+\s+-- .{,500}-- HeidiSQL"
     + rb"|/\*M?!\d{5}|PRAGMA foreign_keys=OFF;|BEGIN TRANSACTION;\s+CREATE TABLE)",
     "arrow": rb"ARROW1\0\0|FEA1\0\0|\xff{4}...\0.\0\0\0",
     "access": rb"\0\x01\0\0Standard (?:Jet|ACE) DB",

@@ -1,10 +1,12 @@
 import gzip
 import io
 import pickle
+import plistlib
 import tarfile
 import zipfile
 from email.message import EmailMessage
 
+import msgforge
 import pytest
 
 from leadline.model.datasets import DatasetKind
@@ -41,6 +43,19 @@ def mailed(files):
     return message.as_bytes()
 
 
+def in_apple_mail(files):
+    message = mailed(files)
+    return b"%-10d\n%s%s" % (len(message), message, plistlib.dumps({"flags": 1}))
+
+
+def in_outlook(files):
+    message = msgforge.Message(subject="Figures", html_body="<p>See the figures.</p>")
+    for name, content in files.items():
+        message.attach_bytes(name, content)
+    return message.as_bytes()
+
+
+MAILS = {"m.eml": mailed, "m.emlx": in_apple_mail, "m.msg": in_outlook}
 ARCHIVES = {
     "export.zip": zipped,
     "export.tar": tarred,
@@ -88,14 +103,15 @@ def test_an_archive_beside_what_was_unpacked_from_it_does_not_count_twice(data):
     assert "is a copy" in found["2024-01"].notes
 
 
-def test_attached_tables_are_datasets_beside_their_mail(data):
+@pytest.mark.parametrize("name", MAILS)
+def test_attached_tables_are_datasets_beside_their_mail(data, name):
     inner = zipped({"a/fees.csv": FEES, "b.txt": b"Hello."})
-    write(data / "m.eml", mailed({"sales.csv": SALES, "more.zip": inner, "note.txt": b"Hello."}))
+    write(data / name, MAILS[name]({"sales.csv": SALES, "more.zip": inner, "note.txt": b"Hello."}))
     found = {dataset.path: dataset.kind for dataset in crawl(data)[1]}
     assert found == {
-        ("m.eml",): DatasetKind.DOCUMENT,
-        ("m.eml", "sales.csv"): DatasetKind.FILE,
-        ("m.eml", "more.zip", "a", "fees.csv"): DatasetKind.FILE,
+        (name,): DatasetKind.DOCUMENT,
+        (name, "sales.csv"): DatasetKind.FILE,
+        (name, "more.zip", "a", "fees.csv"): DatasetKind.FILE,
     }
     assert read_all(data)["fees"].columns == {"year": [2023], "fee": [40]}
 
@@ -106,9 +122,9 @@ def test_reports_mailed_each_day_are_a_collection(data):
     assert read_all(data)["sales"].columns["id"] == [1, 2, 3]
 
 
-@pytest.mark.parametrize("name", ["export.zip", "export.tgz", "m.eml"])
+@pytest.mark.parametrize("name", ["export.zip", "export.tgz", *MAILS])
 def test_a_split_of_a_member_can_be_sent_away(data, name):
-    pack = ARCHIVES.get(name, mailed)
+    pack = (ARCHIVES | MAILS)[name]
     source, datasets = crawl(write(data / name, pack({"fees.csv": FEES, "sales.csv": SALES})))
     [split] = pickle.loads(pickle.dumps(source.splits(datasets[-1], ReadRequest())))
     assert next(source.read(split, ReadLog()))["total"].to_pylist() == ["10", "20"]

@@ -1,10 +1,11 @@
 import gzip
 import pickle
+import re
 import shutil
 import sqlite3
 import subprocess
 import zipfile
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
@@ -15,11 +16,11 @@ import pytest
 from leadline.arrays.text import canonical_text
 from leadline.model.datasets import DatasetKind
 from leadline.model.reading import ReadLog, ReadRequest
-from leadline.sources.files.dumps import script, statements, table
+from leadline.sources.files.dumps import outline, pg_restore, script, statements, table
 from leadline.workspace import Workspace
 from tests.sources.databases.awkward import AWKWARD
 from tests.support import databases
-from tests.support.databases import Database, running_mariadb
+from tests.support.databases import Database
 from tests.support.files import run_sqlite, write
 from tests.support.postgres import run_postgres
 from tests.support.reading import crawl, read_all, read_one
@@ -89,7 +90,7 @@ def described(source, datasets):
             rows = databases.read(source, dataset, log := ReadLog())
             assert not log.lost_rows
             keys = [replace(key, parent=key.parent[-1]) for key in dataset.foreign_keys]
-            found[dataset.schema.removeprefix("shop"), dataset.name] = (
+            found[re.sub(r"^shop\d+", "", dataset.schema), dataset.name] = (
                 (dataset.columns, dataset.comment, dataset.primary_key, dataset.unique_keys, keys),
                 rows.schema,
                 sorted(
@@ -147,12 +148,45 @@ def test_pg_dump_gives_what_its_database_gives(postgresql_shop, data, name, flag
     assert_same(pg_dump(url, data / name, *flags), expected)
 
 
-def test_a_dump_that_is_a_folder_must_be_unpacked(postgresql_shop, data, tmp_path):
-    folder = pg_dump(postgresql_shop[0], tmp_path / "backup", "--format=directory")
-    assert "unpacked" in read_one(shutil.make_archive(data / "b", "zip", folder)).dataset.error
+@pytest.mark.parametrize("packing", ["zip", "gztar"])
+def test_a_directory_of_pg_dump_may_lie_in_an_archive(postgresql_shop, data, tmp_path, packing):
+    url, expected = postgresql_shop
+    pg_dump(url, tmp_path / "backup", "--format=directory")
+    archive = shutil.make_archive(data / "b", packing, tmp_path, "backup")
+    found = described(*crawl(archive))
+    assert {(s.removeprefix("backup/"), name): v for (s, name), v in found.items()} == expected
 
 
-def test_a_dump_gives_the_findings_and_the_lake_of_its_database(postgres, data):
+def findings_and_lake(source, folder):
+    """By table: all that a scan finds but the table's own name, and the rows that a load writes."""
+    folder.mkdir()
+    with Workspace(folder / "catalog") as workspace:
+        assert not workspace.scan(source).failures
+        lake, found = workspace.lake(folder / "lake"), {}
+        for result in lake.load(source):
+            report = workspace.dataset(result.dataset)
+            prefix = report.id.removesuffix(report.dataset.name)
+            findings = sorted(
+                re.sub(r"sealed=b'.*|sealed=b\".*", "", repr(f).replace(prefix, ""))
+                for f in report.findings
+            )
+            rows = lake.query(f"select * from {result.name} order by all")
+            found[report.dataset.name] = findings, rows
+    return found
+
+
+def assert_same_outcome(dump, url, folder):
+    found, expected = (
+        findings_and_lake(*each) for each in [(dump, folder / "a"), (url, folder / "b")]
+    )
+    assert sorted(found) == sorted(expected)
+    for name, (findings, rows) in expected.items():
+        assert found[name][0] == findings, name
+        assert found[name][1] == rows, name
+    return found
+
+
+def test_a_dump_gives_the_findings_and_the_lake_of_postgresql(postgres, data):
     run_postgres(
         postgres,
         """create table people as select n id, 'p' || n || '@example.org' email,
@@ -160,47 +194,38 @@ def test_a_dump_gives_the_findings_and_the_lake_of_its_database(postgres, data):
         create table orders as select n id, n % 300 + 1 person_id, (n / 7.0)::numeric(9, 2) total
             from generate_series(1, 900) n""",
     )
-    dump = pg_dump(postgres, data / "backup.sql")
-
-    def outcome(source, name):
-        workspace = stack.enter_context(Workspace(data / f"{name}.db"))
-        workspace.scan(source)
-        lake = workspace.lake(data / f"lake-{name}")
-        found = {}
-        for result in lake.load(source):
-            report = workspace.dataset(result.dataset)
-            findings = sorted((f.kind, f.columns, f.score, f.status) for f in report.findings)
-            rows = lake.query(f"select * from {result.name} order by id")
-            found[result.table.partition("/")[2]] = findings, rows
-        return found
-
-    with ExitStack() as stack:
-        found = outcome(dump, "dump")
-        assert found == outcome(postgres, "database")
-    assert "relationship" in {finding[0] for finding in found["public/orders"][0]}
+    found = assert_same_outcome(pg_dump(postgres, data / "backup.sql"), postgres, data)
+    assert any(finding.startswith("Relationship") for finding in found["orders"][0])
 
 
 def test_without_pg_restore_an_archive_is_a_gap_that_names_it(data, monkeypatch):
-    monkeypatch.setattr(script, "PG_RESTORE", replace(script.PG_RESTORE, name="no_pg_restore"))
+    missing = replace(pg_restore.PG_RESTORE, name="no_pg_restore")
+    monkeypatch.setattr(pg_restore, "PG_RESTORE", missing)
     [problem] = read_one(write(data / "b.dump", b"PGDMP\1\x0e\0")).columns["problem"]
     assert "apt install postgresql-client" in problem
 
 
 @pytest.fixture(scope="module")
-def mariadb_shop():
-    with running_mariadb() as server:
-        Database.at(server).run("create database shop")
-        database = Database.at(f"{server}/shop")
-        fill(database, "mariadb", lambda text: standard(text.replace("\\", "\\\\")))
-        database.run(
-            "alter table people comment 'Who buys; it''s all'",
-            "alter table orders modify total decimal(9, 2) comment 'With tax', add key (placed)",
-            "create table blobs (b blob)",
-            f"insert into blobs values (x'{bytes(range(256)).hex()}'), ('')",
-            "create trigger t before insert on blobs for each row begin delete from people; end",
-        )
-        database.run("update t6 set v = 1234560 where v")  # A dump keeps six digits of a float.
-        yield urlsplit(server).port, of_database(database)
+def mariadb_shop(mariadb_server):
+    database = databases.new_mariadb(mariadb_server)
+    fill(database, "mariadb", lambda text: standard(text.replace("\\", "\\\\")))
+    database.run(
+        "alter table people comment 'Who buys; it''s all'",
+        "alter table orders modify total decimal(9, 2) comment 'With tax', add key (placed)",
+        "create table blobs (b blob)",
+        f"insert into blobs values (x'{bytes(range(256)).hex()}'), ('')",
+        "create trigger t before insert on blobs for each row begin delete from people; end",
+    )
+    database.run("update t6 set v = 1234560 where v")  # A dump keeps six digits of a float.
+    return database.url, of_database(database)
+
+
+def mariadb_dump(url, to, *flags):
+    server = urlsplit(url)
+    command = [program("mariadb-dump", "mariadb-client"), "--no-defaults", "--host=127.0.0.1"]
+    command += [f"--port={server.port}", "--user=root", "--default-character-set=utf8mb4", *flags]
+    subprocess.run([*command, f"--result-file={to}", server.path[1:]], check=True)
+    return to
 
 
 @pytest.mark.slow
@@ -208,11 +233,32 @@ def mariadb_shop():
     "flags", [[], ["--hex-blob", "--complete-insert", "--databases"], ["--skip-extended-insert"]]
 )
 def test_mysqldump_gives_what_its_database_gives(mariadb_shop, data, flags):
-    port, expected = mariadb_shop
-    command = [program("mariadb-dump", "mariadb-client"), "--no-defaults", "--host=127.0.0.1"]
-    command += [f"--port={port}", "--user=root", "--default-character-set=utf8mb4", *flags, "shop"]
-    dump = subprocess.run(command, check=True, capture_output=True).stdout
-    assert_same(write(data / "backup.sql", dump), expected)
+    url, expected = mariadb_shop
+    assert_same(mariadb_dump(url, data / "backup.sql", *flags), expected)
+
+
+@pytest.mark.slow
+def test_a_dump_gives_the_findings_and_the_lake_of_mariadb(mariadb, data):
+    mariadb.run(
+        "create table countries (code char(2) primary key, name varchar(20) character set latin1)",
+        "insert into countries values ('de', 'Germany'), ('se', 'Sweden'), ('ci', 'Côte')",
+        """create table people (
+            id int unsigned auto_increment primary key, email varchar(60) unique,
+            birth_date date, country char(2) references countries (code), is_active bit(1),
+            seen timestamp null, left_on date, kind enum('new', 'old'), settings json,
+            zip int(5) zerofill, twice int as (zip * 2), hidden int invisible default 7)""",
+        """insert into people
+            (email, birth_date, country, is_active, seen, left_on, kind, settings, zip)
+            select concat('p', seq, '@example.org'), '1970-01-01' + interval seq * 40 day,
+            elt(seq % 4, 'DE', 'se', 'Ci'), seq % 2, from_unixtime(1700000000 + seq * 999),
+            if(seq % 9, '0000-00-00', '2024-05-06'), seq % 2 + 1,
+            json_object('theme', seq % 3), seq % 50 from seq_1_to_300""",
+        """create table orders as select seq id, seq % 300 + 1 person_id,
+            cast(seq / 7 as decimal(9, 2)) total, seq / 7e0 weight, unhex(md5(seq)) token
+            from seq_1_to_900""",
+    )
+    found = assert_same_outcome(mariadb_dump(mariadb.url, data / "backup.sql"), mariadb.url, data)
+    assert any(finding.startswith("Relationship") for finding in found["orders"][0])
 
 
 @pytest.mark.parametrize("by_shell", [False, True])
@@ -380,6 +426,7 @@ def test_rows_are_read_once_wherever_blocks_and_splits_end(data, monkeypatch, is
     for module, name in [
         (script, "BLOCK_BYTES"),
         (statements, "RUN_BYTES"),
+        (outline, "RUN_BYTES"),
         (table, "SPLIT_BYTES"),
     ]:
         monkeypatch.setattr(module, name, 97)

@@ -28,7 +28,6 @@ from leadline.model.listed_checks import ListedCheck, ListedKind
 from leadline.model.reports import Report
 from leadline.model.wording import percent
 from leadline.settings.types import listed
-from leadline.sources.base import SqlSource
 
 _BUCKETS = 2**14
 
@@ -269,8 +268,7 @@ def _transform(
     ours: Column,
     theirs: Column,
 ) -> Transform | None:
-    source = toolkit.source(superset.dataset)
-    dialect = source.dialect if isinstance(source, SqlSource) else None
+    dialect = toolkit.source(superset.dataset).dialect_of(superset.dataset)
     report, typed = (superset, theirs) if ours.type is ColumnType.TEXT else (subset, ours)
     return transform_for(comparison, ours, theirs, dialect, report.one(Conversion, typed.name))
 

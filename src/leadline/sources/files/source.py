@@ -128,6 +128,9 @@ class FileSource(Source):
         if counted is not None or stored.text or not stored.members:
             return counted
         table = max((member.table for member in stored.members), key=lambda t: t.file.size)
+        with table.file.reading():
+            if (guess := table.guess_rows()) is not None:
+                return guess
         is_lines = table.title == "delimited text" or table.file.extension in ("jsonl", "ndjson")
         if not is_lines or table.file.compression:
             return None
@@ -137,10 +140,15 @@ class FileSource(Source):
         return lines * self.estimate_bytes(dataset) // max(len(head), 1)
 
     def estimate_bytes(self, dataset: Dataset) -> int:
-        return sum(file.size for file in self._lookup(dataset).files)
+        stored = self._lookup(dataset)
+        return stored.text.file.size if stored.text else sum(m.table.size for m in stored.members)
 
     def is_large(self, dataset: Dataset) -> bool:
-        return self.estimate_bytes(dataset) > 2 * SPLIT_BYTES or super().is_large(dataset)
+        size = sum(file.size for file in self._lookup(dataset).files)
+        return size > 2 * SPLIT_BYTES or super().is_large(dataset)
+
+    def dialect_of(self, dataset: Dataset) -> str | None:
+        return next((m.table.sql_dialect for m in self._lookup(dataset).members), None)
 
     def cores_for(self, datasets: Sequence[Dataset]) -> int:
         stored = (self._lookup(d) for d in datasets if d.kind is DatasetKind.DOCUMENT)

@@ -88,6 +88,16 @@ class Table(ABC):
         """Changes when the rows do."""
         return self.file.version
 
+    @property
+    def size(self) -> int:
+        """In bytes: its own share of the file, where that is known."""
+        return self.file.size
+
+    @property
+    def sql_dialect(self) -> str | None:
+        """SQLGlot's name for the database that it comes from."""
+        return None
+
     def complete(self, room: int) -> Table:
         """Adds what only a full read can tell. Up to `room` bytes of rows may be cached."""
         return self
@@ -113,6 +123,9 @@ class Table(ABC):
         raise NotImplementedError
 
     def count_rows(self) -> int | None:
+        return None
+
+    def guess_rows(self) -> int | None:
         return None
 
     def declare(self, dataset: Dataset) -> Dataset:

@@ -26,6 +26,7 @@ class DeclaredColumn:
     nullable: bool = True
     comment: str | None = None
     collation: str | None = None
+    charset: str | None = None
     default: bytes = b"NULL"
     """In SQL."""
     is_counter: bool = False
@@ -41,13 +42,17 @@ class DeclaredKey(NamedTuple):
     """Where there are none, it is the parent's primary key."""
 
 
-class RowRun(NamedTuple):
-    """A few megabytes of a table's rows, as they lie in the script."""
+@dataclass
+class RowRun:
+    """A few megabytes of a table's rows, from statements that all begin alike."""
 
-    span: Span
+    head: bytes
     line: int
     columns: tuple[str, ...]
     is_copy: bool
+    spans: list[Span] = field(default_factory=list)
+    """Where the rows lie in the script. Comments and other statements may stand between them."""
+    size: int = 0
 
 
 @dataclass(eq=False)
@@ -61,6 +66,7 @@ class DeclaredTable:
     keys: list[DeclaredKey] = field(default_factory=list)
     comment: str | None = None
     collation: str | None = None
+    charset: str | None = None
     is_partition: bool = False
     children: list["DeclaredTable"] = field(default_factory=list)
     """Its partitions, or the tables that inherit from it. Their rows are its rows too."""
@@ -112,6 +118,8 @@ class DeclaredTable:
             self.keys.append(_reference(own, item))
         elif item.take("COLLATE"):
             column.collation = item.dotted_name()[-1]
+        elif item.take("CHARACTER SET", "CHARSET"):
+            column.charset = item.name()
         elif item.take("COMMENT"):
             column.comment = item.next().text
         elif item.take("AUTO_INCREMENT", "AUTOINCREMENT", "IDENTITY", "AS IDENTITY"):

@@ -105,6 +105,11 @@ class Flavor:
         return (reading.decode or r.parsed)(text, reading.arrow)
 
 
+def without_inner_spaces(native_type: str) -> str:
+    """`numeric (9, 2)` is `numeric(9,2)`."""
+    return re.sub(r"\s*([(,])\s*|\s+(?=\))", r"\1", native_type)
+
+
 class ValueLog:
     """What is noticed in the values of one column."""
 

@@ -18,7 +18,14 @@ from leadline.sources.files.dumps.declarations import (
 )
 from leadline.sources.files.dumps.flavor import Flavor
 from leadline.sources.files.dumps.script import DumpScript
-from leadline.sources.files.dumps.statements import Comments, RowBlock, Span, Splitter, SqlStatement
+from leadline.sources.files.dumps.statements import (
+    RUN_BYTES,
+    Comments,
+    RowBlock,
+    Span,
+    Splitter,
+    SqlStatement,
+)
 from leadline.sources.files.dumps.syntax import pattern
 from leadline.sources.files.dumps.tokens import (
     TokenCursor,
@@ -39,13 +46,16 @@ _LARGE_OBJECT = "Large objects are not searched."
 _ROUTINE = pattern(
     r"(?:SET|USE|GRANT|REVOKE|LOCK|UNLOCK|BEGIN|START|COMMIT|END|PRAGMA|ANALYZE|VACUUM|PRINT|IF"
     r"|ELSE|FLUSH|CHANGE|RESET|DBCC|CLUSTER|REINDEX|SAVEPOINT|RELEASE|REFRESH|DROP|COMMENT)\b"
-    r"|SELECT\s+(?:\*\s+FROM\s+)?(?:pg_catalog\.|setval)|ALTER\b.*\bOWNER\s+TO\b|\\(?!i|copy)"
+    r"|SELECT\s+(?:\*\s+FROM\s+)?(?:pg_catalog\.|setval)|DO\s+SETVAL"
+    r"|ALTER\b.*\bOWNER\s+TO\b|\\(?!i|copy)"
     r"|(?:CREATE|ALTER)\s+(?:\w+\s+){0,2}"
     r"(?:INDEX|SEQUENCE|SCHEMA|DATABASE|EXTENSION|TYPE|COLLATION|STATISTICS|PRIVILEGES)\b"
 )
 """Statements that hold nothing to search."""
 _WRITES_NO_ROWS = pattern(
     r"(?:CREATE|ALTER|DECLARE|SECURITY)\b|SELECT\b(?!.*\bINTO\b)|EXEC\w*\s+[\w.\[\]]*\bsp_(?!execu)"
+    r"|EXEC\w*\s+[\w.\[\]]*\bsp_executesql\s+(?:@\w+\s*=\s*)?N'(?:\s|--[^\n]*|/\*.*?\*/)*+"
+    r"(?:CREATE|ALTER)\s+(?:PROC|FUNCTION|TRIGGER|VIEW)"
 )
 _HIDDEN_CODE = pattern(r"/\*M?!\d+\s+(?:VIEW|TRIGGER|EVENT|PROCEDURE|FUNCTION)\b")
 _WRITES_LARGE_OBJECT = pattern(r"SELECT\s+(?:pg_catalog\.)?lowrite\b")
@@ -153,8 +163,14 @@ class DumpOutline:
             self._add_unread(SqlStatement(rows.head, rows.span, rows.line))
             return
         self._last_filled = head.table
-        if rows.span[0] < rows.span[1]:
-            head.table.runs.append(RowRun(rows.span, rows.line, columns, rows.is_copy))
+        runs, size = head.table.runs, rows.span[1] - rows.span[0]
+        if not size:
+            return
+        is_alike = runs and (runs[-1].head, runs[-1].columns) == (rows.head, columns)
+        if not is_alike or runs[-1].size + size > RUN_BYTES:
+            runs.append(RowRun(rows.head, rows.line, columns, rows.is_copy))
+        runs[-1].spans.append(rows.span)
+        runs[-1].size += size
 
     def _head(self, rows: RowBlock) -> _Head | None:
         cursor = TokenCursor(tokenize(rows.head, self._flavor.syntax))
@@ -226,7 +242,7 @@ class DumpOutline:
         elif cursor.take("EXEC", "EXECUTE"):
             self._add_property(cursor)
         elif cursor.take("USE", "\\ CONNECT", "\\ C"):
-            self._database = cursor.until()[-1].text.removeprefix("dbname=").strip("'")
+            self._database = cursor.until(";")[-1].text.removeprefix("dbname=").strip("'")
         elif cursor.take("SET SEARCH_PATH =", "SET SEARCH_PATH TO"):
             self._schema, self.names_schemas = cursor.name(), True
         elif not cursor.sees("DELETE", "TRUNCATE", "UPDATE") or self._changes_rows(cursor):
@@ -250,7 +266,8 @@ class DumpOutline:
             del self.tables[key]
             self._folded.pop(_folded(key), None)
             for run in table.runs:
-                self._add_passage(run.span, run.line, _REPLACED)
+                for span in run.spans:
+                    self._add_passage(span, run.line, _REPLACED)
 
     def _create_table(self, cursor: TokenCursor) -> None:
         if {token.word for token in cursor.until("TABLE")} & {"FOREIGN", "VIRTUAL"}:
@@ -380,6 +397,9 @@ def _set_options(table: DeclaredTable, cursor: TokenCursor) -> None:
             table.comment = cursor.next().text
         elif cursor.take("COLLATE =", "COLLATE"):
             table.collation = cursor.name()
+        elif cursor.take("CHARSET", "CHARACTER SET"):
+            cursor.take("=")
+            table.charset = cursor.name()
         else:
             cursor.next()
 

@@ -1,6 +1,7 @@
 """pg_dump and pg_dumpall, and scripts in standard SQL that show no dialect."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -12,7 +13,7 @@ from leadline.sources.databases.dialects.postgresql import PostgreSQL
 from leadline.sources.databases.readings import Reading
 from leadline.sources.files.dumps.cells import Cells, Notation, changed
 from leadline.sources.files.dumps.declarations import DeclaredColumn, DeclaredTable
-from leadline.sources.files.dumps.flavor import Flavor
+from leadline.sources.files.dumps.flavor import Flavor, ValueLog, without_inner_spaces
 from leadline.sources.files.dumps.syntax import SqlSyntax, pattern
 from leadline.sources.files.dumps.tokens import without_copy_escapes
 
@@ -26,13 +27,17 @@ _ALIASES = {
     "decimal": "numeric",
     "varchar": "character varying",
     "char": "character",
+    "varbit": "bit varying",
 }
-_MOMENT = re.compile(r"(timestamp|time)(tz)?( ?\(\d+\))?((?:\[\])*)")
+_TRUTHS = {b"0": b"false", b"1": b"true"}
+_MOMENT = re.compile(r"(timestamp|time)(tz)?(\(\d+\))?((?:\[\])*)")
 _ELEMENT = re.compile(r'"((?:[^"\\]|\\.)*)"|([^,\s](?:[^,]*[^,\s])?)', re.DOTALL)
 _INTERVAL = re.compile(
     r"(?:([-+]?\d+) years? ?)?(?:([-+]?\d+) mons? ?)?(?:([-+]?\d+) days? ?)?"
     r"(?:([-+]?)(\d+):(\d\d):(\d\d(?:\.\d+)?))?"
 )
+_ODD_OFFSET = r"( [-+][\d:]+|[-+]\d\d:\d\d:\d\d)$"
+"""Arrow parses neither DBeaver's space before it, nor the seconds that zones had before 1900."""
 _CENTS = re.compile(r"(.*)[.,](\d{1,2})\D*")
 
 
@@ -40,7 +45,10 @@ class PostgresqlDump(Flavor):
     title = "PostgreSQL dump"
     syntax = SqlSyntax(is_postgresql=True)
     dialect_class = PostgreSQL
-    signs = pattern(r"PostgreSQL database (?:cluster )?dump|\bFROM stdin;|\bpg_catalog\.")
+    signs = pattern(
+        r"PostgreSQL database (?:cluster )?dump|-- Adminer \S+ PostgreSQL|\bFROM stdin;"
+        r'|\bpg_catalog"?\.'
+    )
     frames = (
         (
             pattern(r"\A--\s+-- PostgreSQL database (?:cluster )?dump\s+--\s"),
@@ -58,14 +66,22 @@ class PostgresqlDump(Flavor):
     def native_type(self, declared: str) -> str:
         declared = re.sub(r'"([a-z_][a-z_\d]*)"(?<!"char")', r"\1", declared)
         name = declared if '"' in declared or "." in declared else declared.lower()
+        # DBeaver gives the names that the catalog has inside.
+        name = re.sub(r"^_(\w+)$", r"\1[]", without_inner_spaces(name)).replace("bpchar(", "char(")
         if moment := _MOMENT.fullmatch(name):
             zone = "with" if moment[2] else "without"
             return f"{moment[1]}{moment[3] or ''} {zone} time zone{moment[4]}"
-        name = re.sub(r"^\w+(?=$| ?\(|\[)", lambda word: _ALIASES.get(word[0], word[0]), name)
+        name = re.sub(r"^\w+(?=$|\(|\[)", lambda word: _ALIASES.get(word[0], word[0]), name)
         return re.sub(r"^(public|pg_catalog)\.", "", name)
 
     def collation(self, column: DeclaredColumn, table: DeclaredTable) -> None:
         """Nearly all of PostgreSQL's leave equality as it is."""
+
+    def decode(self, cells: Cells, native_type: str, reading: Reading, log: ValueLog) -> pa.Array:
+        if pa.types.is_string(reading.arrow) and cells.count(Notation.BOOLEAN):
+            words = changed(cells.values, cells.are(Notation.BOOLEAN), _TRUTHS.get)
+            cells = Cells(words, cells.kinds)
+        return super().decode(cells, native_type, reading, log)
 
     def binary(self, cells: Cells) -> pa.Array:
         return changed(cells.values, cells.filled(Notation.TEXT), _bytea)
@@ -77,12 +93,13 @@ class PostgresqlDump(Flavor):
             return changed(text, text.is_valid(), _iso_interval)
         if native_type == "money":
             return changed(text, text.is_valid(), _amount)
-        if pa.types.is_timestamp(reading.arrow) and reading.arrow.tz:
-            # Zones of before 1900 or so have offsets with seconds, which Arrow does not parse.
-            return changed(text, pc.match_substring_regex(text, r"[-+]\d\d:\d\d:\d\d$"), _in_utc)
         return text
 
     def parsed(self, text: pa.Array, reading: Reading) -> pa.Array:
+        if pa.types.is_timestamp(reading.arrow) and reading.arrow.tz:
+            with suppress(pa.ArrowInvalid):
+                return super().parsed(text, reading)
+            text = changed(text, pc.match_substring_regex(text, _ODD_OFFSET), _in_utc)
         if not pa.types.is_list(reading.arrow):
             return super().parsed(text, reading)
         lists = pa.array([v and _elements(v) for v in text.to_pylist()], pa.list_(pa.string()))
@@ -131,4 +148,4 @@ def _amount(money: str) -> str:
 
 
 def _in_utc(moment: str) -> str:
-    return datetime.fromisoformat(moment).astimezone(UTC).isoformat()
+    return datetime.fromisoformat(re.sub(" (?=[-+])", "", moment)).astimezone(UTC).isoformat()

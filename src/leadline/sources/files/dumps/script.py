@@ -9,20 +9,12 @@ from typing import Self
 
 from leadline.model.errors import DatasetError
 from leadline.sources.encodings import NOT_TEXT, TextEncoding
-from leadline.sources.files import limits
+from leadline.sources.files.dumps.pg_restore import restored
 from leadline.sources.files.dumps.syntax import pattern
 from leadline.sources.files.file import BLOCK_BYTES, HEAD_BYTES, File
-from leadline.sources.files.programs import Program
 from leadline.sources.files.spool import ReadAt, Spool
 from leadline.sources.signatures import identify
 
-PG_RESTORE = Program(
-    "pg_restore",
-    "apt install postgresql-client, or brew install libpq",
-    "pg_restore cannot read all of it. It is cut short or damaged, or needs a newer pg_restore.",
-)
-
-_NOT_LOCAL = "A dump that is a folder must lie unpacked on local disk. Copy it there."
 _TAIL_BYTES = 4096
 _DECLARED = pattern(
     r"(?:^|\n|/\*!\d+ )SET\s+(?:client_encoding\s*=|NAMES)\s*['\"]?(?P<name>[\w-]+)"
@@ -54,7 +46,7 @@ class DumpScript:
     @classmethod
     def of(cls, file: File, named_encoding: str | None) -> Self:
         is_archive = bool(identify(file.head(), ["pg archive"]))
-        produce: Produce = partial(_restored, file) if is_archive else file.blocks
+        produce: Produce = partial(restored, file) if is_archive else file.blocks
         encoding = TextEncoding(named_encoding) if named_encoding else _encoding(produce)
         if is_archive or file.compression or encoding.name not in ("ascii", "utf-8"):
             return cls(file, Spool(partial(_in_utf8, produce, encoding.name)).read_at, encoding)
@@ -94,18 +86,6 @@ class DumpScript:
     def is_recoded(self) -> bool:
         """From a code page. A shell that saves as UTF-16 has already spoilt binary values."""
         return not self.encoding.name.startswith(("ascii", "utf"))
-
-
-def _restored(file: File) -> Iterator[bytes]:
-    """With `--file`, pg_restore prints a script and connects to nothing."""
-    if file.name == "toc.dat":
-        if not (path := file.store.local_path(file.path)):
-            raise DatasetError(_NOT_LOCAL)
-        blocks = PG_RESTORE.output("--file=-", str(path.parent))
-    else:
-        kind = "--format=tar" if identify(file.head(), ["tar"]) else "--format=custom"
-        blocks = PG_RESTORE.output("--file=-", kind, given=file.blocks())
-    return limits.unpacked(file.stored_size).capped(blocks)
 
 
 def _encoding(produce: Produce) -> TextEncoding:

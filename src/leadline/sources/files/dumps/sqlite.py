@@ -30,7 +30,10 @@ class SqliteDump(Flavor):
     syntax = SqlSyntax(quotes='"`[')
     dialect_class = SQLite
     keys_forbid_nulls = False
-    signs = pattern(rf"{_BEGINS}\s+CREATE|(?<![^\n])PRAGMA\s|\bAUTOINCREMENT\b|\bsqlite_sequence\b")
+    signs = pattern(
+        rf"{_BEGINS}\s+CREATE|-- Adminer \S+ SQLite|(?<![^\n])PRAGMA\s|\bAUTOINCREMENT\b"
+        r"|\bsqlite_sequence\b"
+    )
     frames = ((pattern(_BEGINS), pattern(r"\bCOMMIT\b[\w ]*;|\bEND TRANSACTION;")),)
 
     def is_internal(self, table: str) -> bool:
@@ -77,7 +80,7 @@ def _has_text_affinity(native_type: str) -> bool:
 def _parameters(cell: tuple[int, bytes | None]) -> tuple[object, bool]:
     """A value, and whether it is text. That goes in as bytes, since it need not be UTF-8."""
     kind, value = cell
-    if value is None or kind != Notation.NUMBER:
+    if value is None or kind not in (Notation.NUMBER, Notation.BOOLEAN):
         return value, kind != Notation.BYTES
     is_whole = value.lstrip(b"-").isdigit() and len(value) < 21 and -(2**63) <= int(value) < 2**63
     return int(value) if is_whole else float(value), False

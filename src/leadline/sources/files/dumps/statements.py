@@ -98,7 +98,7 @@ class Splitter:
 
     def _other(self) -> Iterator[Part]:
         syntax, start, line = self._syntax, self.offset, self.line
-        if syntax.is_mysql and (found := _DELIMITER.match(self._text, self._at)):
+        if found := _DELIMITER.match(self._text, self._at):  # Adminer writes it in any dialect.
             self._delimiter = re.escape(found[1].decode("latin-1"))
             self._take(_LINE)
             return

@@ -14,7 +14,12 @@ _WORD = r"[\w\x80-\xff][\w$\x80-\xff]*+"
 _DOLLAR_TAG = r"(?<![\w$])\$(?:[a-z_]\w*)?\$"
 _DEEPEST_VALUE = 5
 """How many calls may lie within each other in a row."""
-_NO_CONFLICT = r"ON\s+CONFLICT\s*(?:\([^()]*\)\s*)?DO\s+NOTHING"
+_SET_FROM_ROW = r"""(?:\s*[^\s=;']+\s*=\s*(?:VALUES\([^();']+\)|EXCLUDED\.[\w"]+),?)++"""
+_UPSERT = (
+    rf"ON\s+(?:CONFLICT\s*(?:\([^()]*\)\s*)?DO\s+(?:NOTHING|UPDATE\s+SET{_SET_FROM_ROW})"
+    rf"|DUPLICATE\s+KEY\s+UPDATE{_SET_FROM_ROW})"
+)
+"""Endings that change nothing where a table starts empty and no key repeats."""
 
 GO = r"(?<![^\n])[ \t]*GO[ \t\d]*\r?(?![^\n])"
 NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
@@ -33,7 +38,7 @@ class SqlSyntax:
     is_postgresql: bool = False
     """It has `E'\\n'` and `$$text$$`, and commands of psql."""
     is_mysql: bool = False
-    """It has `# comments` and `"text"`, and the command DELIMITER."""
+    """It has `# comments` and `"text"`."""
     has_batches: bool = False
     """GO ends a batch, and a statement needs no semicolon."""
 
@@ -124,11 +129,11 @@ class SqlSyntax:
         gap, end = self._gap, r"[a-z]|\Z" if self.has_batches else r"\Z"
         return pattern(
             rf"(?P<comma>{gap},{gap})"
-            rf"|(?:{gap}{_NO_CONFLICT})?(?:{gap};|(?={gap}(?:{end})))(?:{GO}|\s)*+"
+            rf"|(?:{gap}{_UPSERT})?(?:{gap};|(?={gap}(?:{end})))(?:{GO}|\s)*+"
         )
 
     @cached_property
     def value(self) -> re.Pattern[bytes]:
         """In a run of rows: a value with the sign that ends it, and all up to the next value."""
-        between = rf"(?:[\s,;]|{self._comment}|GO[ \t\d]*|{_NO_CONFLICT}|{self._head})*+"
+        between = rf"(?:[\s,;]|{self._comment}|GO[ \t\d]*|{_UPSERT}|{self._head})*+"
         return pattern(rf"\s*+({self._content(_DEEPEST_VALUE, ',')}[,)])(?:(?<=\)){between}\()?")

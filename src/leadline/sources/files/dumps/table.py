@@ -15,11 +15,13 @@ from leadline.model.reading import ReadLog
 from leadline.sources.databases.readings import Reading
 from leadline.sources.databases.sink import misfit_error
 from leadline.sources.files import limits
-from leadline.sources.files.dumps import cells
-from leadline.sources.files.dumps.cells import Cells, Notation
+from leadline.sources.files.dumps.cells import Cells, Notation, changed, changed_where_found
 from leadline.sources.files.dumps.declarations import RowRun
 from leadline.sources.files.dumps.flavor import MISFITS, Flavor, ValueLog
+from leadline.sources.files.dumps.literals import literal_cells
+from leadline.sources.files.dumps.rows import RawRows, split_copy, split_inserts
 from leadline.sources.files.dumps.script import DumpScript
+from leadline.sources.files.dumps.tokens import without_copy_escapes
 from leadline.sources.files.table import SPLIT_BYTES, UNPARSED_ROWS, Field, Table
 
 _MOST_THREADS = 4
@@ -71,7 +73,7 @@ class DumpTable(Table):
 
         def check(run: RowRun) -> None:
             left = [name for name in columns if name not in unfit]
-            for name, own in self._cells(run, left, ReadLog()).items() if left else ():
+            for name, own in self._cells(run, left, ReadLog()) if left else ():
                 try:
                     self._decoded(name, own, ReadLog())
                 except MISFITS:
@@ -80,6 +82,18 @@ class DumpTable(Table):
         list(pool.map(check, self.runs))
         return [name for name in columns if name in unfit]
 
+    @property
+    def sql_dialect(self) -> str:
+        return self.flavor.dialect.sqlglot
+
+    @property
+    def size(self) -> int:
+        return sum(run.size for run in self.runs)
+
+    def guess_rows(self) -> int:
+        """All rows are taken to be as long as the first few megabytes of them."""
+        return sum(len(self._rows(run)) * self.size // run.size for run in self.runs[:1])
+
     def parts(self) -> Sequence[range]:
         """The numbers of runs."""
         found, start, size = [], 0, 0
@@ -87,7 +101,7 @@ class DumpTable(Table):
             if size >= SPLIT_BYTES:
                 found.append(range(start, number))
                 start, size = number, 0
-            size += run.span[1] - run.span[0]
+            size += run.size
         return [*found, range(start, len(self.runs))]
 
     def read(self, part: range, columns: Sequence[str], log: ReadLog) -> Iterator[pa.RecordBatch]:
@@ -99,7 +113,7 @@ class DumpTable(Table):
 
     def _batch(self, run: RowRun, columns: Sequence[str], log: ReadLog) -> pa.RecordBatch:
         arrays = {}
-        for name, own in self._cells(run, columns, log).items():
+        for name, own in self._cells(run, columns, log):
             if count := own.count(Notation.EXPRESSION):
                 shown = without_personal(name)
                 log.add(f"Values of {shown} that a database would compute, kept as SQL", count)
@@ -109,32 +123,34 @@ class DumpTable(Table):
                 raise misfit_error(without_personal(name)) from None
         return pa.record_batch(arrays)
 
-    def _cells(self, run: RowRun, columns: Sequence[str], log: ReadLog) -> dict[str, Cells]:
-        text, syntax = self.script.read(*run.span), self.flavor.syntax
-        given = [name for name in columns if name in run.columns]
-        wanted = list(map(run.columns.index, given))
+    def _rows(self, run: RowRun) -> RawRows:
+        texts = [self.script.read(*span) for span in run.spans]
         if run.is_copy:
-            parsed = cells.split_copy(text, len(run.columns), wanted)
-            found = dict(zip(given, map(cells.copy_cells, parsed.columns), strict=True))
-        else:
-            parsed = cells.split_inserts(text, len(run.columns), wanted, syntax)
-            literals = zip(given, parsed.columns, strict=True)
-            found = {name: cells.literal_cells(own, syntax) for name, own in literals}
-        if parsed.bad_rows:
-            log.add(UNPARSED_ROWS, parsed.bad_rows, f"from line {run.line}", lost_rows=True)
-        return {name: found.get(name) or self._default(name, parsed.rows) for name in columns}
+            return split_copy(b"".join(texts), len(run.columns))
+        return split_inserts(b",".join(texts), run.head, len(run.columns), self.flavor.syntax)
 
-    def _default(self, column: str, rows: int) -> Cells:
-        literal = pa.scalar(self.defaults.get(column, b"NULL"), pa.binary())
-        return cells.literal_cells(pa.repeat(literal, rows), self.flavor.syntax)
+    def _cells(
+        self, run: RowRun, columns: Sequence[str], log: ReadLog
+    ) -> Iterator[tuple[str, Cells]]:
+        rows, syntax = self._rows(run), self.flavor.syntax
+        if rows.bad_rows:
+            log.add(UNPARSED_ROWS, rows.bad_rows, f"from line {run.line}", lost_rows=True)
+        places = {name: number for number, name in enumerate(run.columns)}
+        for name in columns:
+            if name not in places:
+                default = pa.scalar(self.defaults.get(name, b"NULL"), pa.binary())
+                yield name, literal_cells(pa.repeat(default, len(rows)), syntax)
+            elif run.is_copy:
+                values = changed_where_found(rows.column(places[name]), "\\", without_copy_escapes)
+                yield name, Cells.of(values, Notation.TEXT)
+            else:
+                yield name, literal_cells(rows.column(places[name]), syntax)
 
     def _decoded(self, column: str, own: Cells, log: ReadLog) -> pa.Array:
         reading, native_type = self._reading(column), self.inner.column(column).native_type
         if reading.arrow == pa.binary() and self.script.is_recoded:
-            own = Cells(
-                cells.changed(own.values, own.filled(Notation.TEXT), self.script.original),
-                own.kinds,
-            )
+            values = changed(own.values, own.filled(Notation.TEXT), self.script.original)
+            own = Cells(values, own.kinds)
         return self.flavor.decode(
             own, native_type, reading, ValueLog(without_personal(column), log)
         )

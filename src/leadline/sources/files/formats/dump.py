@@ -18,8 +18,10 @@ from leadline.sources.databases.listing import (
     TableRow,
 )
 from leadline.sources.encodings import NOT_TEXT
-from leadline.sources.files.dumps.declarations import DeclaredTable, RowRun
+from leadline.sources.files.dumps.cells import Notation
+from leadline.sources.files.dumps.declarations import DeclaredColumn, DeclaredTable, RowRun
 from leadline.sources.files.dumps.flavor import Flavor
+from leadline.sources.files.dumps.literals import evaluate
 from leadline.sources.files.dumps.mysql import MysqlDump
 from leadline.sources.files.dumps.outline import DumpOutline, Passage
 from leadline.sources.files.dumps.postgresql import PostgresqlDump
@@ -81,14 +83,8 @@ class _Tables:
     def _table(self, table: DeclaredTable) -> DumpTable:
         family = list(table.family())
         runs = [run for each in family for run in each.runs]
-        # Rows that leave out a computed column give no values for it.
-        absent = [
-            name
-            for name, column in table.columns.items()
-            if (column.is_generated or column.is_counter)
-            and runs
-            and not any(name in run.columns for run in runs)
-        ]
+        given = set().union(*{run.columns for run in runs} or [table.columns])
+        absent = [n for n, c in table.columns.items() if n not in given and self._is_computed(c)]
         kept = [name for name in table.columns if name not in absent]
         [inner] = self._listing(table, kept).datasets("", _path)
         return DumpTable(
@@ -106,6 +102,12 @@ class _Tables:
             defaults={n: c.default for n, c in table.columns.items() if not c.is_counter},
             losses=[loss for each in family for loss in each.losses],
         ).typed({})
+
+    def _is_computed(self, column: DeclaredColumn) -> bool:
+        """Whether only the database knows its value in a row that leaves it out."""
+        notation, default = evaluate(column.default, self._flavor.syntax)
+        is_unknown = notation is Notation.EXPRESSION or (default is None and not column.nullable)
+        return column.is_generated or column.is_counter or is_unknown
 
     def _notes(self, table: DeclaredTable, absent: list[str], runs: list[RowRun]) -> Iterator[str]:
         if absent:

@@ -30,6 +30,10 @@ class SqliteTable(Table):
         log = stat_fingerprint(self.file.store, f"{self.file.path}-wal")
         return f"{self.file.version} {log if log and log[0] else ''}"
 
+    @property
+    def sql_dialect(self) -> str:
+        return SQLite.sqlglot
+
     def complete(self, room: int) -> Table:
         with _open(self.file) as source:
             inner = source.describe(self.inner)

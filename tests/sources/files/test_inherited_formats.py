@@ -64,7 +64,7 @@ def test_files_of_statistics_with_their_labels(data, monkeypatch, name, in_chunk
     path = save_statistics(data / name, column_labels={"born": "Birthday"}, file_label="Wave 1")
     if in_chunks:
         monkeypatch.setattr("leadline.sources.files.formats.statistics._CHUNK_CELLS", 4)
-        monkeypatch.setattr("leadline.sources.files.dataset._KEPT_BYTES", 0)
+        monkeypatch.setattr("leadline.sources.files.dataset.KEPT_BYTES", 0)
 
     found = read_one(path)
 

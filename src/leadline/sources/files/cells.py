@@ -25,14 +25,14 @@ _KIND = re.compile(
     r"|(?P<flag>true|false)",
     re.IGNORECASE,
 )
-_DECIMAL_COMMA = re.compile(r"-?(?:\d{1,3}(?:\.\d{3})+,\d+|\d+,(?:\d\d?|\d{4,})|(?:0|\d{4,}),\d+)")
-_DECIMAL_POINT = re.compile(
-    r"-?(?:\d{1,3}(?:,\d{3})+\.\d+|\d+\.(?:\d\d?|\d{4,})|(?:0|\d{4,})\.\d+)"
-)
 
 
 def filled(row: Row) -> int:
-    return sum(map(bool, map(str.strip, row)))
+    return len(row) - list(map(str.strip, row)).count("")
+
+
+def has_text(row: Row) -> bool:
+    return any(map(str.strip, row))
 
 
 def reach(row: Row) -> int:
@@ -42,7 +42,7 @@ def reach(row: Row) -> int:
 
 def used_columns(rows: Iterable[Row]) -> list[bool]:
     """Whether each column of a sheet holds anything. Its empty rows have no cells."""
-    return [any(map(str.strip, column)) for column in zip(*filter(None, rows), strict=True)]
+    return list(map(has_text, zip(*filter(None, rows), strict=True)))
 
 
 @lru_cache(4096)
@@ -53,11 +53,3 @@ def kind_of(cell: str) -> str:
         return ""
     found = _KIND.fullmatch(cell) if len(cell) < 200 else None
     return (found and found.lastgroup) or "text"
-
-
-def decimal_mark(rows: Iterable[Row]) -> str | None:
-    """The mark that the unmistakable numbers agree on."""
-    cells = {cell.strip() for row in rows for cell in row if "." in cell or "," in cell}
-    patterns = {".": _DECIMAL_POINT, ",": _DECIMAL_COMMA}
-    marks = [mark for mark, pattern in patterns.items() if any(map(pattern.fullmatch, cells))]
-    return marks[0] if len(marks) == 1 else None

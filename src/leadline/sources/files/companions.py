@@ -53,8 +53,8 @@ def _joined(file: File, companions: Sequence[File]) -> File:
 @contextmanager
 def local_path(file: File) -> Iterator[Path]:
     """The unpacked file, beside its companions. A copy lies in memory, behind a link."""
-    if not file.compression and (path := file.store.local_path(file.path)):
-        yield path
+    if not file.compression and file.local_path:
+        yield file.local_path
         return
     if not hasattr(os, "memfd_create"):
         raise DatasetError("A file of this format must lie unpacked on local disk. Copy it there.")

@@ -98,7 +98,7 @@ class Crawl:
                 dataset = self._file_dataset(File(store, entry.path, 0, ""))
                 unlisted.append(replace(dataset, error=entry.reason))
             else:
-                fingerprint = stat_fingerprint(store, entry.path)
+                fingerprint = stat_fingerprint(store.local_path(entry.path))
                 files.append(File(store, entry.path, entry.size, entry.version, fingerprint))
         return files, unlisted
 

@@ -19,11 +19,10 @@ from leadline.sources.documents.ocr import Ocr
 from leadline.sources.files.file import File
 from leadline.sources.files.members import MemberTable, united_fields
 from leadline.sources.files.options import FileOptions
-from leadline.sources.files.table import DocumentText, Field
+from leadline.sources.files.table import KEPT_BYTES, DocumentText, Field
 
 RULE = "rule"
 """The key of a dataset's layout that holds the settings it was read with."""
-_KEPT_BYTES = 256 << 20
 _SHOWN = 5
 
 
@@ -83,7 +82,7 @@ class FileDataset:
     def completed(self) -> "FileDataset":
         if self.is_complete:
             return self
-        room = _KEPT_BYTES // max(len(self.members), 1)
+        room = KEPT_BYTES // max(len(self.members), 1)
         return replace(self, members=[m.complete(room) for m in self.members], is_complete=True)
 
     def to_dataset(self, source: str) -> Dataset:

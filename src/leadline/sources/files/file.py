@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
+from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
@@ -60,6 +61,10 @@ class File:
         """The size that limits how far it may unpack."""
         own = self.size + sum(file.size for file in self.companions)
         return min(own, self.container.stored_size) if self.container else own
+
+    @cached_property
+    def local_path(self) -> Path | None:
+        return self.store.local_path(self.path)
 
     @cached_property
     def folders(self) -> tuple[str, ...]:
@@ -173,7 +178,7 @@ class File:
 
     def open_native(self) -> Any:
         """As `open`, in the form that Arrow reads quickest."""
-        local = self.store.local_path(self.path)
+        local = self.local_path
         return pa.OSFile(bytes(local)) if local and not self.compression else self.open()
 
     @contextmanager
@@ -189,14 +194,13 @@ class File:
             yield stream
 
     def _require_unchanged(self) -> None:
-        if self.fingerprint and stat_fingerprint(self.store, self.path) != self.fingerprint:
+        if self.fingerprint and stat_fingerprint(self.local_path) != self.fingerprint:
             raise DatasetError(CHANGED)
         if self.container:
             self.container._require_unchanged()
 
 
-def stat_fingerprint(store: Store, path: str) -> tuple[int, int, int] | None:
-    local = store.local_path(path)
+def stat_fingerprint(local: Path | None) -> tuple[int, int, int] | None:
     try:
         status = local and local.stat()
     except OSError:

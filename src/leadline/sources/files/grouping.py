@@ -168,7 +168,9 @@ def _group_by_schema(tables: Iterable[Table]) -> list[list[Table]]:
     empty = by_names.pop(frozenset(), [])
     found: dict[Names, list[Table]] = {}
     for own, alike in sorted(by_names.items(), key=lambda item: (len(item[0]), -len(item[1]))):
-        core = next((c for c in reversed(found) if _extends(own, c, alike[0], found[c])), own)
+        # A folder may hold thousands of unlike tables, so most cores are ruled out in C.
+        cores = filter(None if alike[0].has_optional_fields else own.__gt__, reversed(found))
+        core = next((c for c in cores if _extends(own, c, alike[0], found[c])), own)
         found.setdefault(core, []).extend(alike)
     largest_first = sorted(found.values(), key=len, reverse=True) or [[]]
     largest_first[0] += empty

@@ -1,17 +1,18 @@
 """Finds the tables among rows of cells, one below another, and names their columns."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise, zip_longest
+from statistics import mode
 from typing import Any
 
 from leadline.sources.documents.pieces import may_be_personal
 from leadline.sources.files import limits
-from leadline.sources.files.cells import MERGED, Row, filled, reach
+from leadline.sources.files.cells import MERGED, Row, has_text, reach
 from leadline.sources.files.names import column_names, name_pattern
 from leadline.sources.files.options import FileOptions
-from leadline.sources.files.roles import HEAD_ROWS, TAIL_ROWS, Role, roles
+from leadline.sources.files.roles import HEAD_ROWS, OPENING, TAIL_ROWS, Role, roles
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,11 @@ class Heading:
     header: Sequence[Row]
     labels: Row
     """One for each column, or an empty text."""
-    titles: int
-    """How many of the rows above hold text."""
+    titles: Sequence[Row]
     first_cells: Row
     has_units: bool
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return column_names(self.labels)
 
@@ -39,6 +39,11 @@ class Heading:
         """A pivot table has values for labels, which no search of its rows would see."""
         return list(filter(may_be_personal, self.labels))
 
+    def has_title(self, row: Row) -> bool:
+        """The pages of a printed report repeat one title, but for its numbers."""
+        own, *others = (name_pattern(" ".join(" ".join(r).split())) for r in (row, *self.titles))
+        return own in others
+
     @property
     def layout(self) -> dict[str, Any]:
         return {"header": bool(self.header), "skip_rows": self.skipped}
@@ -46,7 +51,7 @@ class Heading:
     @property
     def notes(self) -> tuple[str, ...]:
         notes = {
-            f"Rows of text above the table, not read as data: {self.titles}.": self.titles,
+            f"Rows of text above the table, not read as data: {len(self.titles)}.": self.titles,
             f"The names are joined from a header of {len(self.header)} rows.": self.header[1:],
             "The row of dashes or units below the header is not read as data.": self.has_units,
             "The first row looks like data, so the columns are numbered. If it names them,"
@@ -58,28 +63,15 @@ class Heading:
 def find_tables(rows: Sequence[Row], options: FileOptions) -> dict[int, Heading]:
     """By the row at which each begins, with its titles. A heading counts its rows from there."""
     top = min(options.skip_rows or 0, len(rows))
-    found = roles(rows[top:], options.header)
-    used = [(place, role) for place, role in enumerate(found, top) if role is not Role.BLANK]
-    starts = [
-        start
-        for (_, role), (start, then) in pairwise(used if options.header is not False else ())
-        if role is Role.DATA and then not in (Role.DATA, Role.FOOTER)
-    ]
-    found = [Role.TITLE] * top + found
+    found = [Role.TITLE] * top + roles(rows[top:], options.header)
+    used = [(place, role) for place, role in enumerate(found) if role is not Role.BLANK]
+    ends = (b for (_, a), (b, then) in pairwise(used) if a is Role.DATA and then in OPENING)
     tables: dict[int, Heading] = {}
-    last = 0
-    for start, end in pairwise([0, *starts, len(rows)]):
-        heading = _heading(rows[start:end], found[start:end], options_at(options, start + 1))
-        titles, earlier = rows[start : start + heading.skipped], tables.get(last)
-        if (
-            not earlier
-            or earlier.header != heading.header
-            or not all(
-                is_page_title(row, rows[last : last + earlier.skipped])
-                for row in filter(filled, titles)
-            )
-        ):
-            tables[last := start] = heading
+    last: Heading | None = None
+    for start, end in pairwise([0, *(ends if options.header is not False else ()), len(rows)]):
+        own = _heading(rows[start:end], found[start:end], options_at(options, start + 1))
+        if not last or last.header != own.header or not all(map(last.has_title, own.titles)):
+            tables[start] = last = own
     return tables
 
 
@@ -88,15 +80,9 @@ def options_at(options: FileOptions, position: int) -> FileOptions:
     return options if position == 1 else options.model_copy(update={"skip_rows": None})
 
 
-def is_page_title(row: Row, titles: Sequence[Row]) -> bool:
-    """The pages of a printed report repeat one title, but for its numbers."""
-    own, *others = (name_pattern(" ".join(" ".join(each).split())) for each in (row, *titles))
-    return own in others
-
-
 def footer_start(rows: Sequence[Row]) -> int:
     """Where the remarks below a table's rows begin, with the empty rows before them."""
-    end = next((n for n in range(len(rows), 0, -1) if filled(rows[n - 1])), 0)
+    end = next((n for n in range(len(rows), 0, -1) if has_text(rows[n - 1])), 0)
     top = max(end - TAIL_ROWS, 0)
     found = roles(rows[top:end], after=Role.DATA)
     if Role.FOOTER not in found:
@@ -109,17 +95,17 @@ def _heading(rows: Sequence[Row], found: Sequence[Role], options: FileOptions) -
     skipped = next((n for n, role in enumerate(found) if role not in is_above), len(rows))
     first_row = found.index(Role.DATA) if Role.DATA in found else len(rows)
     header = [rows[n] for n in range(skipped, first_row) if found[n] in (Role.GROUPS, Role.HEADER)]
-    if options.skip_rows is not None and any(map(filled, rows[options.skip_rows : skipped])):
-        skipped = next(n for n in range(options.skip_rows, skipped) if filled(rows[n]))
+    if options.skip_rows is not None and any(map(has_text, rows[options.skip_rows : skipped])):
+        skipped = next(n for n in range(options.skip_rows, skipped) if has_text(rows[n]))
         header, first_row = [rows[skipped]] * bool(header), skipped + bool(header)
     if options.header is False:
         header, first_row = [], skipped
-    while first_row > skipped and not filled(rows[first_row - 1]):
+    while first_row > skipped and not has_text(rows[first_row - 1]):
         first_row -= 1
-    table = list(filter(filled, rows[skipped : skipped + HEAD_ROWS]))
-    limits.COLUMNS.check(width := _width(table))
+    table = list(filter(has_text, rows[skipped : skipped + HEAD_ROWS]))
+    limits.COLUMNS.check(width := _width(table) if table else 0)
     labels = [*_joined(header), *[""] * width][:width]
-    titles, has_units = sum(map(bool, map(filled, rows[:skipped]))), Role.UNITS in found[:first_row]
+    titles, has_units = list(filter(has_text, rows[:skipped])), Role.UNITS in found[:first_row]
     return Heading(skipped, first_row, header, labels, titles, (*table, ())[0], has_units)
 
 
@@ -139,8 +125,8 @@ def _joined(header: Sequence[Row]) -> list[str]:
 
 def _width(table: Sequence[Row]) -> int:
     """A column needs a name or a value. A few rows that are too long do not make one."""
-    usual = max(
-        lengths := Counter(map(len, table[1:] or table)), key=lengths.__getitem__, default=0
-    )
-    longest = usual if sum(len(row) == usual for row in table) > 1 else 0
-    return max((reach(row) for row in table if len(row) <= max(longest, len(table[0]))), default=0)
+    lengths = list(map(len, table))
+    usual = mode(lengths[1:] or lengths)
+    longest = max(usual if lengths.count(usual) > 1 else 0, lengths[0])
+    columns = zip_longest(*(row for row in table if len(row) <= longest), fillvalue="")
+    return reach(list(map("".join, columns)))

@@ -64,9 +64,9 @@ def cells_above(row: Row, rows: Sequence[Row]) -> list[CellAbove]:
     found = []
     for first, *cells in islice(zip_longest(row, *rows, fillvalue=""), _MOST_COLUMNS):
         below = [cell[:_LONGEST_CELL] for cell in map(str.strip, cells) if cell]
-        kinds = Counter(filter(None, map(kind_of, below[:COMPARED_ROWS])))
-        usual = max(kinds, key=kinds.__getitem__, default="")
-        typed, text = kinds.total() - 2 * kinds["text"], first.strip()[:_LONGEST_CELL]
+        kinds = list(filter(None, map(kind_of, below[:COMPARED_ROWS])))
+        usual = max(dict.fromkeys(kinds), key=kinds.count, default="")
+        typed, text = len(kinds) - 2 * kinds.count("text"), first.strip()[:_LONGEST_CELL]
         found.append(CellAbove(text, kind_of(text), below, usual, typed))
     return found
 
@@ -180,16 +180,11 @@ def _wording(cell: str) -> str:
 
 
 def _look_odds(cell: CellAbove) -> float:
-    """By whether its shape, its very text, its length and one of its words are met below."""
-    text, below, lengths = cell.text, cell.below, list(map(len, cell.below))
-    shared = set(words(text)) & {word for value in below for word in words(value)}
-    odds = _novelty_odds(_shape(text), list(map(_shape, below)), label_is_new=0.5)
-    odds += _novelty_odds(text, below, label_is_new=0.98)
-    odds += 0 if all(map(_is_label_word, shared)) else log(0.3)
-    if min(lengths) <= len(text) <= max(lengths):
-        return odds + log(0.8)
-    is_far = 2 * len(text) <= min(lengths) or len(text) >= 2 * max(lengths)
-    return odds + max(_novelty_odds(len(text), lengths, label_is_new=0.25), log(4) * is_far)
+    """By whether its shape, its very text and one of its words are met below."""
+    shared = set(words(cell.text)) & {word for value in cell.below for word in words(value)}
+    odds = _novelty_odds(_shape(cell.text), list(map(_shape, cell.below)), label_is_new=0.5)
+    odds += _novelty_odds(cell.text, cell.below, label_is_new=0.98)
+    return odds + (0 if all(map(_is_label_word, shared)) else log(0.3))
 
 
 def _novelty_odds(trait: Hashable, below: Sequence[Hashable], label_is_new: float) -> float:

@@ -75,10 +75,13 @@ def metered(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.RecordB
     """The batches of a file of this size, unless they unpack too far or hold too large a field."""
     meter = Meter(unpacked(size))
     for batch in batches:
-        held = batch.nbytes
+        free = FREE_CELL_BYTES * batch.num_rows * batch.num_columns
+        held = batch.get_total_buffer_size()  # It is quick, but counts all of a sliced buffer.
+        if held > min(free, RECORD.most):
+            held = batch.nbytes
         if held > RECORD.most:
             RECORD.check(max(map(longest_value, batch.columns)))
-        meter.charge(max(held - FREE_CELL_BYTES * batch.num_rows * batch.num_columns, 0))
+        meter.charge(max(held - free, 0))
         yield batch
 
 

@@ -79,6 +79,8 @@ def column_names(labels: Iterable[str]) -> list[str]:
     )
     cleaned = [" ".join(text.split()) for text in texts]
     given = {name.casefold() for name in cleaned}
+    if len(given - {""}) == len(cleaned):
+        return cleaned
     names: dict[str, str] = {}
     for position, label in enumerate(cleaned, 1):
         free = (n for n in numbered(label or f"column_{position}") if n.casefold() not in names)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import pyarrow as pa
 
@@ -22,7 +23,11 @@ from leadline.sources.encodings import TextEncoding
 from leadline.sources.files.file import File
 from leadline.sources.files.limits import Limit
 
+BatchT = TypeVar("BatchT")
+
 BATCH_ROWS = 131_072
+KEPT_BYTES = 256 << 20
+"""Of the rows that are held from one pass over a file to the next."""
 SPLIT_BYTES = 48 << 20
 _LINES_A_ROW = 10_000
 _UTF8 = TextEncoding("utf-8")
@@ -45,7 +50,7 @@ class Field:
     untyped: bool = True
     comment: str | None = field(default=None, compare=False)
 
-    @property
+    @cached_property
     def column(self) -> Column:
         kind = column_type(self.type)
         return Column(self.name, kind, self.native_type, self.comment, untyped=self.untyped)
@@ -131,6 +136,28 @@ class Table(ABC):
     def declare(self, dataset: Dataset) -> Dataset:
         """Adds the keys and comments that the file declares. A parent's path starts in the file."""
         return dataset
+
+
+class KeptRows(Generic[BatchT]):
+    """What a pass over a table has read, held for the next read in this process."""
+
+    def __init__(self) -> None:
+        self._passes: list[tuple[list[BatchT], ReadLog]] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return KeptRows, ()
+
+    def keep(self, batches: list[BatchT], log: ReadLog) -> None:
+        self._passes = [(batches, log)]
+
+    def take(self, log: ReadLog) -> list[BatchT] | None:
+        """Only the first to ask gets them."""
+        try:
+            batches, own_log = self._passes.pop()
+        except IndexError:
+            return None
+        log.absorb(own_log)
+        return batches
 
 
 @dataclass(frozen=True)

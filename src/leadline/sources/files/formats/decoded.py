@@ -11,7 +11,7 @@ from leadline.arrays.types import is_text
 from leadline.model.reading import ReadLog
 from leadline.sources.files import limits
 from leadline.sources.files.members import wider
-from leadline.sources.files.table import Field, Table
+from leadline.sources.files.table import Field, KeptRows, Table
 
 BATCH_CELLS = 1_000_000
 MISSING_ROWS = "Rows that the file counts and does not hold, as when it is cut short"
@@ -20,7 +20,7 @@ _BATCH_BYTES = 32 << 20
 
 @dataclass(frozen=True, kw_only=True)
 class DecodedTable(Table):
-    kept: tuple[list[pa.RecordBatch], ReadLog] | None = field(default=None, repr=False)
+    kept: KeptRows[pa.RecordBatch] = field(default_factory=KeptRows)
 
     @abstractmethod
     def decode(self, log: ReadLog) -> Iterator[Sequence[pa.Array]]:
@@ -34,14 +34,13 @@ class DecodedTable(Table):
             kinds = list(map(wider, kinds, seen))
             room -= batch.nbytes
             batches = [*batches, batch] if room >= 0 else []
-        fields = tuple(map(_retyped, self.fields, kinds))
-        return replace(self, fields=fields, kept=(batches, log) if room >= 0 else None)
+        if room >= 0:
+            self.kept.keep(batches, log)
+        return replace(self, fields=tuple(map(_retyped, self.fields, kinds)))
 
     def read(self, part: None, columns: Sequence[str], log: ReadLog) -> Iterator[pa.RecordBatch]:
-        if not self.kept:
-            return self._batches(log)
-        log.absorb(self.kept[1])
-        return iter(self.kept[0])
+        kept = self.kept.take(log)
+        return self._batches(log) if kept is None else iter(kept)
 
     def _batches(self, log: ReadLog) -> Iterator[pa.RecordBatch]:
         names = [field.name for field in self.fields]

@@ -13,7 +13,7 @@ from leadline.model.reading import ReadLog
 from leadline.sources.documents.pieces import may_be_personal
 from leadline.sources.encodings import NOT_TEXT, TextEncoding
 from leadline.sources.files import limits
-from leadline.sources.files.cells import Row, decimal_mark, filled, kind_of, reach
+from leadline.sources.files.cells import Row, filled, has_text, kind_of, reach
 from leadline.sources.files.file import BLOCK_BYTES, HEAD_BYTES, File
 from leadline.sources.files.formats.delimited_dialect import (
     ONE_COLUMN,
@@ -31,6 +31,11 @@ from leadline.sources.files.table import SPLIT_BYTES, DocumentText, Field, Found
 
 _SURE_EXTENSIONS = ("csv", "tsv", "psv", "tab", "tbl")
 _COMMENT = re.compile(r"\n(# .*)")
+_DECIMALS = {
+    ".": re.compile(r"-?(?:\d{1,3}(?:,\d{3})+\.\d+|\d+\.(?:\d\d?|\d{4,})|(?:0|\d{4,})\.\d+)"),
+    ",": re.compile(r"-?(?:\d{1,3}(?:\.\d{3})+,\d+|\d+,(?:\d\d?|\d{4,})|(?:0|\d{4,}),\d+)"),
+}
+"""The numbers whose decimal mark cannot be a thousands separator."""
 _SHORT_HEADER = {
     True: "The header lacks a name, so the first column is read as R's row names.",
     False: "The header lacks a name, which is taken to be the last column's.",
@@ -192,12 +197,13 @@ class _TableHead:
     def rows(self) -> list[Row]:
         return [record.cells for record in self.records]
 
+    @cached_property
+    def body(self) -> list[Row]:
+        return list(filter(has_text, self.rows[self.heading.first_row :]))
+
     def name_rows(self, given: bool | None) -> None:
         """A header that is one name short lacks the first, as R writes it, or else the last."""
-        header, body = (
-            self.heading.header,
-            list(filter(filled, self.rows[self.heading.first_row :])),
-        )
+        header, body = self.heading.header, self.body
         if not header or {len(row) - len(header[-1]) for row in body} != {1}:
             return
         has_row_names = given
@@ -215,8 +221,7 @@ class _TableHead:
     def table(
         self, file: File, encoding: TextEncoding, position: int, end: int | None
     ) -> DelimitedTable:
-        heading = self.heading
-        body = [row for row in self.rows[heading.first_row :] if filled(row)]
+        heading, body = self.heading, self.body
         return DelimitedTable(
             file=file,
             position=position,
@@ -264,12 +269,12 @@ def _head_text(file: File, options: FileOptions) -> tuple[TextEncoding, str] | N
 
 def _is_table(rows: Sequence[Row], heading: Heading, dialect: CsvDialect) -> bool:
     """Prose, code and logs have commas too, but not in even rows under short labels."""
-    table = [row for row in rows[heading.skipped :] if filled(row)]
+    table = list(filter(has_text, rows[heading.skipped :]))
     width = len(heading.labels)
     if dialect.delimiter == " ":  # Spaces are believed only of a table, but a page may hold one.
         misfits = sum(len(row) == 1 for row in table[:-3])
-        return width > 1 and not misfits and heading.titles <= 3
-    if width < 2 or len(table) < 2 or heading.titles > 3:
+        return width > 1 and not misfits and len(heading.titles) <= 3
+    if width < 2 or len(table) < 2 or len(heading.titles) > 3:
         return False
     if dialect.framed:  # Its client says how many rows there are.
         table = table[:-1] if len(table[-1]) == 1 else table
@@ -294,9 +299,16 @@ def _layout(
         "format": dialect.widths and "fixed-width text",
         "backslash_escapes": dialect.backslash_escapes or None,
         "rows_in_quotes": dialect.wrapped or None,
-        "decimal_mark": decimal_mark(body),
+        "decimal_mark": _decimal_mark(body),
     }
     return {key: value for key, value in layout.items() if value} | heading.layout
+
+
+def _decimal_mark(rows: Sequence[Row]) -> str | None:
+    """The mark that the unmistakable numbers agree on."""
+    cells = {cell.strip() for row in rows for cell in row if "." in cell or "," in cell}
+    marks = [mark for mark, number in _DECIMALS.items() if any(map(number.fullmatch, cells))]
+    return marks[0] if len(marks) == 1 else None
 
 
 def _may_end_in_another(
@@ -310,7 +322,7 @@ def _may_end_in_another(
     if any(dialect.after_gaps(text)):
         return True
     late = [record.cells for record in islice(dialect.records(text), COMPARED_ROWS)]
-    early = list(filter(filled, reversed(rows)))
+    early = list(filter(has_text, reversed(rows)))
     if max(map(reach, late), default=0) not in map(reach, early):
         return True
     columns = zip(cells_above((), late), cells_above((), early), strict=False)

@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
-from leadline.sources.files.cells import Row, filled, kind_of
+from leadline.sources.files.cells import Row, has_text, kind_of
 from leadline.sources.files.formats.fixed_width import FixedWidths, detect_widths
 from leadline.sources.files.labels import SURE, header_odds
 from leadline.sources.files.options import FileOptions
@@ -23,7 +22,7 @@ _DELIMITERS = "\t;|,"
 _RARE_DELIMITERS = "\x01~^"
 """Believed only where no other fits, and they cut every row alike."""
 _LONG_DELIMITER = re.compile(r"\t\|\t|[|~^:#@*!$%]{2,4}")
-_LINE = re.compile(r"([^\r\n]*)(?:\r\n|\n|\r|\Z)")
+_LINE = re.compile(r"([^\r\n]*+)(?:\r\n|\n|\r|\Z)")
 _SEPARATOR_LINE = re.compile(r'"?sep=([\t -~])"?[\r\n]', re.IGNORECASE)
 _SINGLE_QUOTED = re.compile(r"'[^'\r\n]*'(?:[,;|\t ]'[^'\r\n]*')+[\r\n]")
 _GUARDED = re.compile(r'(?m)(?:^|[,;|\t])"?=""?[^"]*""{0,2}(?:[,;|\t\r]|$)')
@@ -34,7 +33,8 @@ _EVEN = 1.9
 """Of `_fit`, whose best is 2."""
 
 
-class Record(NamedTuple):
+@dataclass(slots=True)
+class Record:
     cells: list[str]
     end: int
 
@@ -200,7 +200,7 @@ def _best_dialect(text: str, given: str | None, options: FileOptions) -> CsvDial
     readings = [_read(text, CsvDialect(d, options.quote), options) for d in candidates]
     if wrapped := next(filter(None, (_wrapped(text, *each) for each in readings)), None):
         return wrapped
-    fits = ((_fit(*reading), *reading) for reading in readings)
+    fits = ((_fit(rows), dialect, rows) for dialect, rows in readings)
     (share, _), dialect, rows = max(fits, key=lambda own: own[0], default=((0.0, 0), None, []))
     has_columns = bool(given) or _has_columns(rows)
     # Aligned text may have a comma in most lines, but hardly as many in each.
@@ -211,7 +211,7 @@ def _best_dialect(text: str, given: str | None, options: FileOptions) -> CsvDial
         return dialect
     for delimiter in filter(text.__contains__, _RARE_DELIMITERS):
         dialect, rows = _read(text, CsvDialect(delimiter, options.quote), options)
-        lengths = {len(row) for row in rows if filled(row)}
+        lengths = {len(row) for row in rows if has_text(row)}
         if len(lengths) == 1 and lengths != {1}:
             return dialect
     for padded in (True, False):
@@ -233,7 +233,7 @@ def _long_delimiters(text: str) -> list[str]:
 
 def _is_parted_by_spaces(rows: Sequence[Row], has_quotes: bool) -> bool:
     """Names, streets and phone numbers have spaces too, but not between even columns of values."""
-    table = [row for row in rows if filled(row) and not row[0].startswith("#")]
+    table = [row for row in rows if has_text(row) and not row[0].startswith("#")]
     if len(table) < 3 or len(set(map(len, table[1:]))) > 1:
         return False
     first, *body = table
@@ -276,7 +276,7 @@ def _wrapped(text: str, dialect: CsvDialect, rows: Sequence[Row]) -> CsvDialect 
     if not any(len(row) == 1 and dialect.delimiter in row[0] for row in rows):
         return None
     dialect = replace(dialect, wrapped=True)
-    table = list(filter(filled, _head_rows(text, dialect)))
+    table = list(filter(has_text, _head_rows(text, dialect)))
     widths = set(map(len, table))
     if len(table) < 2 or len(widths) > 1 or widths == {1} or _is_padded(table):
         return None
@@ -301,18 +301,20 @@ def _unframed(line: str) -> list[str]:
 
 
 def _is_padded(rows: Sequence[Row]) -> bool:
-    later = [cell for row in rows if len(row) > 1 for cell in row[1:] if cell]
-    spaced = [row for row in rows if len(row) > 1 and row[1].startswith(" ")]
-    wide = sum(len(row) > 1 for row in rows)
-    return len(spaced) > 0.8 * wide and sum(cell[0] == " " for cell in later) > 0.7 * len(later)
+    wide = [row for row in rows if len(row) > 1]
+    if sum(row[1].startswith(" ") for row in wide) <= 0.8 * len(wide):
+        return False
+    later = [cell for row in wide for cell in row[1:] if cell]
+    return sum(cell[0] == " " for cell in later) > 0.7 * len(later)
 
 
-def _fit(dialect: CsvDialect, rows: Sequence[Row]) -> tuple[float, int]:
+def _fit(rows: Sequence[Row]) -> tuple[float, int]:
     """How many rows have one width, and then how few cells were cut inside their quotes."""
-    used = [row for row in rows if filled(row)]
+    used = [row for row in rows if has_text(row)]
     widths = Counter(len(row) for row in used if len(row) > 1)
     share = (sum(widths.values()) + max(widths.values(), default=0)) / max(len(used), 1)
-    return share, -sum(cell.count('"') % 2 for row in used for cell in row if '"' in cell)
+    quoted = (row for row in used if '"' in "".join(row))
+    return share, -sum(cell.count('"') % 2 for row in quoted for cell in row)
 
 
 def _has_columns(rows: Sequence[Row]) -> bool:
@@ -320,11 +322,11 @@ def _has_columns(rows: Sequence[Row]) -> bool:
     first = next((n for n, row in enumerate(rows) if len(row) > 1), None)
     if first is None:
         return False
-    table = [row for row in rows[first:] if filled(row)]
-    if not any(filled(row) for row in rows[:first]):
+    if not any(map(has_text, rows[:first])):
         return True
+    table = list(filter(has_text, rows[first:]))
     if len(table) < 2 or sum(len(row) > 1 for row in table) < 0.6 * len(table):
         return False
-    is_apart = not filled(rows[first - 1]) or rows[first - 1][0].startswith(("#", "```"))
+    is_apart = not has_text(rows[first - 1]) or rows[first - 1][0].startswith(("#", "```"))
     is_even = len(table[0]) > 2 and len(set(map(len, table))) == 1
     return is_apart or header_odds(table[0], table[1:]) > (0 if is_even else SURE)

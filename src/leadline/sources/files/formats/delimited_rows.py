@@ -35,6 +35,7 @@ _OTHER_HEADERS = "Rows that seem to head a further table, which is read as part 
 _NULL = "\\N"
 """As MySQL, PostgreSQL and Hive export it. No text is spelt so."""
 _MOST_GAPS = 100
+_TYPED_ROWS = 24
 _TAIL_BYTES = 32 << 10
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -56,7 +57,7 @@ class RowShape:
         even = [row for row in body if len(row) == width]
         is_habit = sum(len(row) > width for row in body) > max(len(body) / 10, 1)
         is_full = all(row[columns - 1].strip() for row in even)
-        typed = (n for n, cell in enumerate(cells_above((), even)) if cell.typed > 0)
+        typed = (n for n, cell in enumerate(cells_above((), even[:_TYPED_ROWS])) if cell.typed > 0)
         return cls(width, tuple(typed), is_habit or is_full)
 
     def is_shifted(self, cells: Row) -> bool:
@@ -139,9 +140,12 @@ class RowReader:
             self._line += count_lines([bytes(chunk)])
         if self._dialect.guards_text:
             batch = pa.record_batch(list(map(_unguarded, batch.columns)), schema=self._schema)
-        batch = reduce(self._without_header, self._heading.header, self._without_empty(batch))
+        batch = self._without_empty(batch)
+        batch = reduce(self._without_header, self._heading.header, batch)
         if b"\\" in text and _NULL.encode() in text:
-            batch = pa.record_batch(list(map(_with_nulls, batch.columns)), schema=self._schema)
+            batch = pa.record_batch(
+                [_null_where(c, _NULL) for c in batch.columns], schema=self._schema
+            )
         if self._empty_rows > empty_rows:
             self._report_other_headers(str(chunk[:used], errors="replace"))
         yield self._without_totals(batch) if is_last and is_whole else batch
@@ -196,7 +200,8 @@ class RowReader:
         rows: list[Row] = []
         width, start = len(self._schema), 0
         has_undecoded = bool(_UNDECODED.search(text))
-        for cells, end in self._dialect.records(text, is_last):
+        for record in self._dialect.records(text, is_last):
+            cells, end = record.cells, record.end
             if has_undecoded and _UNDECODED.search(text, start, end):
                 if text[end - 1] in "\r\n":  # A file may be cut short within a character.
                     self._encoding.refuse_mixture()
@@ -249,9 +254,8 @@ class RowReader:
         return self._without(batch, reduce(pc.and_, [*same, *equal]), REPEATED_HEADERS)
 
     def _without_totals(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        if not batch or not regions.is_totals_label(
-            [c[-1].as_py() or "" for c in batch.columns[:3]]
-        ):
+        last = [column[-1].as_py() or "" for column in batch.columns[:3]] if batch else []
+        if not regions.is_totals_label(last):
             return batch
         rows = zip(*(column.fill_null("").to_pylist() for column in batch.columns), strict=True)
         if not (totals := set(regions.totals_among(list(rows)))):
@@ -273,20 +277,19 @@ def _is_remark(cells: Row, is_last: bool) -> bool:
     return len(cells) == 1 and bool(_REMARK.fullmatch(cells[0].strip(" ")))
 
 
-def _with_nulls(column: pa.Array) -> pa.Array:
-    return pc.if_else(pc.equal(column, _NULL), None, column)
+def _null_where(column: pa.Array, text: str) -> pa.Array:
+    return pc.if_else(pc.equal(column, text), None, column)
 
 
 def _unguarded(column: pa.Array) -> pa.Array:
-    text = pc.replace_substring_regex(column, '^="([^"]*)"$', r"\1")
-    return pc.if_else(pc.equal(text, ""), None, text)
+    return _null_where(pc.replace_substring_regex(column, '^="([^"]*)"$', r"\1"), "")
 
 
 def text_batch(rows: list[Row], schema: pa.Schema) -> pa.RecordBatch:
     """Rows of cells as columns, in which an empty cell is null."""
     cells = zip(*rows, strict=True) if rows else [()] * len(schema)
     columns = (pa.array(column, pa.string()) for column in cells)
-    return pa.record_batch([pc.if_else(pc.equal(c, ""), None, c) for c in columns], schema=schema)
+    return pa.record_batch([_null_where(column, "") for column in columns], schema=schema)
 
 
 def count_lines(blocks: Iterable[bytes], size: int | None = None) -> int:

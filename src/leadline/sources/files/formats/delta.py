@@ -74,7 +74,7 @@ def _members(
     )
     by_path = {"/".join((*file.folders[len(folder) :], file.name)): file for file in files}
     if _needs_library(state, live):
-        if not (local := table.file.store.local_path(table.file.path)):
+        if not (local := table.file.local_path):
             raise DatasetError(
                 "A Delta table with deletion vectors or column mapping must be on local disk."
             )

@@ -17,6 +17,7 @@ _LONGEST_LINE = 4000
 _MOST_MISFITS = 0.1
 """The share of lines that may run through a gap, as a footer or a value that fills its field."""
 _SPACES = re.compile(" +")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _SENTENCE = re.compile(r"[,;|]|:(?: |$)|^[-= +]*$")
 
 
@@ -35,7 +36,7 @@ class FixedWidths:
 
     def cells(self, line: str) -> list[str]:
         """A line that runs through the gaps, as a title does, is one cell."""
-        cuts, misfits = [0], 0
+        line, cuts, misfits = _as_shown(line), [0], 0
         for start, end, is_margin in self.gaps:
             between = line[start:end]
             if not between.strip() or (is_margin and between.endswith(" ")):
@@ -53,14 +54,19 @@ class FixedWidths:
 
 def detect_widths(text: str) -> FixedWidths | None:
     """Under a header, or else in records of one length that leave wide gaps."""
-    lines = [line for line in text.split("\n", HEAD_ROWS)[:HEAD_ROWS] if line.strip()]
-    lines = [line.rstrip("\r") for line in lines]
+    head = map(_as_shown, re.split(r"\r\n?|\n", text, maxsplit=HEAD_ROWS)[:HEAD_ROWS])
+    lines = [line for line in head if line.strip()]
     is_padded = sum("  " in line for line in lines) > len(lines) / 2
     if not is_padded or "\t" in "".join(lines) or max(map(len, lines)) > _LONGEST_LINE:
         return None
     headed = (_under_header(lines[top:]) for top in range(min(_MOST_TITLES, len(lines) - 2)))
     best = max(filter(None, headed), key=lambda widths: len(widths.gaps), default=None)
     return best or _without_header(lines)
+
+
+def _as_shown(line: str) -> str:
+    """A terminal's colours take no room, and text from a web page is padded with hard spaces."""
+    return (_COLOUR.sub("", line) if "\x1b" in line else line).replace("\xa0", " ")
 
 
 def _under_header(lines: Sequence[str]) -> FixedWidths | None:

@@ -18,7 +18,7 @@ from leadline.sources.files import limits
 from leadline.sources.files.formats.nesting import KEYS, VALUES
 from leadline.sources.files.labels import is_proper_name
 from leadline.sources.files.names import column_names, is_data_key
-from leadline.sources.files.table import NEVER_FILLED, Field, Table
+from leadline.sources.files.table import NEVER_FILLED, Field, KeptRows, Table
 
 OWN_TEXT = "\0"
 """The key of an object's own value, as an XML element has one beside its attributes."""
@@ -179,16 +179,6 @@ def _texts(values: list[Any], kinds: set[type]) -> pa.Array:
         return pa.array([v and v.encode(errors="backslashreplace") for v in values], pa.string())
 
 
-class _Kept:
-    """The work of one pass, held for the next read in this process."""
-
-    def __init__(self) -> None:
-        self.passes: list[tuple[list[Columns], ReadLog]] = []
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Kept, ()
-
-
 @dataclass(frozen=True, kw_only=True)
 class RecordTable(Table):
     """A table of JSON, XML or YAML, whose columns are known only once all its records are seen."""
@@ -200,7 +190,7 @@ class RecordTable(Table):
     fields: tuple[Field, ...] = ()
     paths: tuple[Path, ...] = ()
     maps: frozenset[Path] = frozenset()
-    kept: _Kept = field(default_factory=_Kept)
+    kept: KeptRows[Columns] = field(default_factory=KeptRows)
 
     @abstractmethod
     def records(self, log: ReadLog) -> Iterator[Any]:
@@ -219,7 +209,7 @@ class RecordTable(Table):
         return self._surveyed(room, set())
 
     def _surveyed(self, room: int, maps: set[Path]) -> Self:
-        shape, log, kept = RecordSchema(maps), ReadLog(), _Kept()
+        shape, log, kept = RecordSchema(maps), ReadLog(), KeptRows[Columns]()
         batches: list[Columns] = []
         left = room
         earlier: set[Path] = set()
@@ -232,22 +222,16 @@ class RecordTable(Table):
             if left < 0:
                 batches.clear()
         if left >= 0:
-            kept.passes.append((batches, log))
+            kept.keep(batches, log)
         return replace(self._with_shape(shape), kept=kept)
 
     def read(self, part: None, columns: Sequence[str], log: ReadLog) -> Iterator[pa.RecordBatch]:
         names = {path: field.name for path, field in zip(self.paths, self.fields, strict=True)}
-        for arrays in self._flattened(log):
+        known_shape = RecordSchema(set(self.maps), is_open=False)
+        kept = self.kept.take(log)
+        for arrays in self.batches(known_shape, log) if kept is None else kept:
             known = {names[path]: array for path, array in arrays.items() if path in names}
             yield pa.record_batch(known or {"": next(iter(arrays.values()))})
-
-    def _flattened(self, log: ReadLog) -> Iterable[Columns]:
-        try:
-            batches, own_log = self.kept.passes.pop()
-        except IndexError:
-            return self.batches(RecordSchema(set(self.maps), is_open=False), log)
-        log.absorb(own_log)
-        return batches
 
     def _with_shape(self, shape: RecordSchema) -> Self:
         fields = shape.fields(self.is_quoted)

@@ -27,7 +27,7 @@ class SqliteTable(Table):
     @property
     def version(self) -> str:
         """Committed rows may lie in the write-ahead log alone. Readers touch an empty one."""
-        log = stat_fingerprint(self.file.store, f"{self.file.path}-wal")
+        log = stat_fingerprint(self.file.store.local_path(f"{self.file.path}-wal"))
         return f"{self.file.version} {log if log and log[0] else ''}"
 
     @property
@@ -84,10 +84,9 @@ def inspect(file: File, options: FileOptions) -> list[Found]:
 
 
 def _open(file: File) -> DatabaseSource:
-    local = file.store.local_path(file.path)
-    if local is None or file.compression:
+    if file.local_path is None or file.compression:
         return DatabaseSource(_InMemory(file))
-    return DatabaseSource(SQLite(Address(str(local))))
+    return DatabaseSource(SQLite(Address(str(file.local_path))))
 
 
 def _fields(dataset: Dataset, schema: pa.Schema) -> tuple[Field, ...]:

@@ -16,7 +16,7 @@ from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
 from leadline.sources.documents.extract import read_document
 from leadline.sources.files import header, limits, regions
-from leadline.sources.files.cells import MERGED, Row, filled, used_columns
+from leadline.sources.files.cells import MERGED, Row, filled, has_text, used_columns
 from leadline.sources.files.file import File
 from leadline.sources.files.formats import delimited
 from leadline.sources.files.formats.delimited_rows import text_batch
@@ -27,10 +27,12 @@ from leadline.sources.files.options import FileOptions
 from leadline.sources.files.table import (
     BATCH_ROWS,
     EMPTY_ROWS,
+    KEPT_BYTES,
     REPEATED_HEADERS,
     DocumentText,
     Field,
     Found,
+    KeptRows,
     Table,
     text_rows,
 )
@@ -47,8 +49,7 @@ class _Block:
     heading: Heading
     body: list[Row]
     outside: list[Row]
-    totals: int
-    repeated_headers: int
+    skipped: ReadLog
     has_empty_column: bool
 
     @property
@@ -56,9 +57,15 @@ class _Block:
         """A page of notes has one column, of sentences or of a line or two."""
         if len(self.heading.names) != 1:
             return bool(self.heading.names)
-        words = [len(row[0].split()) for row in self.body if filled(row)]
+        words = [len(row[0].split()) for row in self.body]
         label = len(self.heading.names[0].split())
         return bool(words) and max(median(words), label) <= min(len(words) + 1, _WORDS_OF_A_VALUE)
+
+    def batches(self, log: ReadLog) -> Iterator[pa.RecordBatch]:
+        log.absorb(self.skipped)
+        schema = pa.schema((name, pa.string()) for name in self.heading.names)
+        for start in range(0, len(self.body), BATCH_ROWS):
+            yield text_batch(self.body[start : start + BATCH_ROWS], schema)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,20 +73,13 @@ class SheetTable(Table):
     title = "workbook"
 
     options: FileOptions = field(repr=False)
+    kept: KeptRows[pa.RecordBatch] = field(default_factory=KeptRows)
 
     def read(self, part: None, columns: Sequence[str], log: ReadLog) -> Iterator[pa.RecordBatch]:
-        blocks = _blocks(_Book(self.file, self.file.content()).rows(self.sheet), self.options)
-        block = blocks[self.position - 1]
-        rows = [row for row in block.body if filled(row)]
-        if len(rows) < len(block.body):
-            log.add(EMPTY_ROWS, len(block.body) - len(rows))
-        if block.repeated_headers:
-            log.add(REPEATED_HEADERS, block.repeated_headers)
-        if block.totals:
-            log.add(regions.TOTALS_ROW, block.totals, "the last row")
-        schema = pa.schema((name, pa.string()) for name in block.heading.names)
-        for start in range(0, len(rows), BATCH_ROWS):
-            yield text_batch(rows[start : start + BATCH_ROWS], schema)
+        if (kept := self.kept.take(log)) is not None:
+            return iter(kept)
+        sheet = _Book(self.file, self.file.content()).rows(self.sheet)
+        return _blocks(sheet, self.options)[self.position - 1].batches(log)
 
 
 def inspect(file: File, options: FileOptions) -> list[Found]:
@@ -163,7 +163,7 @@ def _table(
     file: File, name: str | None, position: int, block: _Block, options: FileOptions
 ) -> Table:
     heading = block.heading
-    return SheetTable(
+    table = SheetTable(
         file=file,
         sheet=name,
         position=position,
@@ -173,6 +173,9 @@ def _table(
         notes=(*heading.notes, *[_SIDE_BY_SIDE] * block.has_empty_column),
         options=options,
     )
+    if pa.total_allocated_bytes() < KEPT_BYTES:  # A crawl may meet thousands of workbooks.
+        table.kept.keep(list(block.batches(log := ReadLog())), log)
+    return table
 
 
 def _blocks(sheet: list[Row], options: FileOptions) -> list[_Block]:
@@ -192,23 +195,30 @@ def _block(rows: list[Row], heading: Heading) -> _Block:
     start, end = heading.skipped, _end_of_table(rows, heading)
     used = used_columns(rows[start:end])
     labels = list(compress(chain(heading.labels, repeat("")), used))
-    titles, body = list(filter(filled, rows[:start])), rows[heading.first_row : end]
+    body = rows[heading.first_row : end]
     repeated = sum(body.count(row) for row in heading.header if filled(row) > 1)
     page_titles = []
     if repeated:
-        page_titles = [row for row in body if row and header.is_page_title(row, titles)]
+        page_titles = [row for row in body if row and heading.has_title(row)]
         dropped = set(map(tuple, (*heading.header, *page_titles)))
         body = [row for row in body if tuple(row) not in dropped]
+    with_text = list(filter(has_text, body))
     if not all(used):
-        body = [row and list(compress(row, used)) for row in body]
-    places = [number for number, row in enumerate(body) if filled(row)]
-    totals = {places[n] for n in regions.totals_among([body[place] for place in places])}
+        with_text = [list(compress(row, used)) for row in with_text]
+    totals, skipped = regions.totals_among(with_text), ReadLog()
+    if empty := len(body) - len(with_text):
+        skipped.add(EMPTY_ROWS, empty)
+    if repeated:
+        skipped.add(REPEATED_HEADERS, repeated)
+    if totals:
+        skipped.add(regions.TOTALS_ROW, len(totals), "the last row")
+    for number in reversed(totals):
+        del with_text[number]
     return _Block(
         replace(heading, labels=labels, first_cells=list(compress(heading.first_cells, used))),
-        [row for number, row in enumerate(body) if number not in totals] if totals else body,
-        [*titles, *page_titles, *rows[end:]],
-        len(totals),
-        repeated,
+        with_text,
+        [*heading.titles, *page_titles, *rows[end:]],
+        skipped,
         has_empty_column=sum(is_used for is_used, _ in groupby(used)) > 1,
     )
 
@@ -218,7 +228,7 @@ def _end_of_table(rows: Sequence[Row], heading: Heading) -> int:
     start, end = heading.first_row, len(rows)
     if filled(heading.first_cells) > 1:
         for number in range(len(rows) - 1, start - 1, -1):
-            if not filled(rows[number]):
+            if not has_text(rows[number]):
                 end = number
             elif filled(rows[number]) > 1 or len("".join(rows[number]).split()) < 2:
                 break
@@ -243,7 +253,7 @@ def _other_text(block: _Block) -> str:
         rows = [*rows, *block.heading.header, *block.body]
     else:
         rows = [*rows, block.heading.personal_labels]
-    return "\n".join("\t".join(filter(None, row)) for row in rows if filled(row))
+    return "\n".join("\t".join(filter(None, row)) for row in rows if has_text(row))
 
 
 def _outside(file: File, options: FileOptions) -> Iterator[pa.RecordBatch]:

@@ -29,7 +29,9 @@ def test_show_prints_what_the_export_has(cli, scanned_shop):
     assert cli.json("show", "customers", "--json") == customers | {
         "relationships": export["relationships"]
     }
-    assert cli.json("show", "customers", "email", "--json") == customers["columns"][1]
+    assert cli.json("show", "customers", "email", "--json") == customers["columns"][1] | {
+        "meaning": {"lookup": None, "codes": [], "rules": []}
+    }
     assert "Did you mean" in cli("show", "customers", "mail", "--json", status=2).err
 
 

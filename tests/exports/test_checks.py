@@ -13,7 +13,7 @@ import yaml
 from open_data_contract_standard.model import OpenDataContractStandard
 
 from leadline.exports.formats import render
-from tests.support.exports import awkward_reports, output_of
+from tests.support.exports import awkward_reports, output_of, owned_table
 from tests.support.files import configure, write
 from tests.support.servers import program
 
@@ -50,6 +50,14 @@ def test_a_contract_with_awkward_names_is_valid():
 
     assert {"no", "pk"} <= {each["name"] for each in child["properties"]}
     assert any(isinstance(link["from"], list) for link in child["relationships"])
+
+
+def test_a_contract_names_owners_and_terms():
+    contract = valid(render("odcs", [owned_table()]).decode())
+
+    [orders], [member] = contract["schema"], contract["team"]["members"]
+    assert orders["customProperties"] == [{"property": "owner", "value": member["username"]}]
+    assert orders["properties"][0]["businessName"] == "Order number"
 
 
 @pytest.mark.slow

@@ -12,6 +12,7 @@ from ruamel.yaml import YAML
 from leadline import Workspace
 from leadline.exports.formats import render
 from leadline.model.datasets import SourceRecord
+from leadline.model.export_formats import FORMATS
 from leadline.model.keys import PrimaryKey
 from leadline.model.loads import Lineage
 from tests.support.exports import (
@@ -21,6 +22,7 @@ from tests.support.exports import (
     create_tables,
     finding,
     output_of,
+    owned_table,
     table,
 )
 from tests.support.files import write
@@ -65,6 +67,19 @@ def test_mermaid_draws_the_same_names(page):
     assert set(labels) >= {PARENT, *AWKWARD}
     assert page.locator("svg .relationshipLine").count() == LINKS
     assert page.locator("svg img, svg b, svg em, svg strong").count() == 0
+
+
+@pytest.mark.slow
+def test_mermaid_draws_owners_and_terms(page):
+    page.add_script_tag(path=node_file("mermaid/package.json").parent / "dist/mermaid.min.js")
+
+    page.evaluate(
+        "async text => { document.body.innerHTML = (await mermaid.render('d', text)).svg }",
+        render("mermaid", [owned_table()]).decode(),
+    )
+
+    drawn = " ".join(page.locator("svg text").all_text_contents())
+    assert "Owner: O'Neil <b>\\" in drawn and "Terms: Order number." in drawn
 
 
 def test_a_diagram_too_long_for_mermaid_keeps_only_its_keys():
@@ -129,7 +144,7 @@ def test_dbt_runs_its_tests(home, no_cloud):
     assert f"PASS={4 * len(AWKWARD) + 7} WARN=1 ERROR=0" in printed
 
 
-@pytest.mark.parametrize("format", ["json", "html", "csv", "dbt", "dbml", "datahub"])
+@pytest.mark.parametrize("format", [name for name in FORMATS if name != "xlsx"])
 def test_terms_and_owners_reach_the_export(company, format):
     company.workspace.glossary.define("Contact address")
     curation = company.workspace.curation()

@@ -8,7 +8,15 @@ from leadline.exports.formats import render
 from leadline.model.datasets import DatasetKind, SourceRecord
 from leadline.model.findings import Stage, Status
 from leadline.model.keys import PrimaryKey, UniqueKey
-from tests.support.exports import AWKWARD, awkward_reports, create_tables, finding, link, table
+from tests.support.exports import (
+    AWKWARD,
+    awkward_reports,
+    create_tables,
+    finding,
+    link,
+    owned_table,
+    table,
+)
 from tests.support.postgres import run_postgres
 
 
@@ -33,6 +41,27 @@ def test_postgresql_takes_every_statement(postgres):
     )
     many = len(AWKWARD)
     assert set(made) == {("p", True, 2), ("u", True, many), ("f", True, many + 1), ("f", False, 1)}
+
+
+def test_postgresql_gets_owners_and_terms_as_comments_and_keeps_its_own(postgres):
+    reports = [owned_table()]
+    run_postgres(postgres, create_tables(reports) + "comment on column orders.note is 'Theirs'")
+
+    run_postgres(postgres, script(reports, postgres))
+
+    comments = "select description from pg_description where objoid = 'orders'::regclass"
+    assert run_postgres(postgres, f"{comments} order by objsubid") == [
+        ("One sale.\n-- Or two. Owner: O'Neil <b>\\.",),
+        ("Terms: Order number.",),
+        ("Theirs",),
+    ]
+
+
+def test_without_comment_on_owners_and_terms_are_remarks():
+    lines = script([owned_table()], "mysql://db/shop").splitlines()
+
+    assert "-- `public`.`orders`.`id`: Terms: Order number." in lines
+    assert all(line.startswith("-- ") for line in lines if line)
 
 
 def test_sqlite_gets_indexes_and_only_comments_for_the_rest():

@@ -1,7 +1,9 @@
 """Reports built by hand, with names that try every export's quoting."""
 
 import subprocess
+from dataclasses import replace
 
+from leadline.model.curation import Description, Owner, Term
 from leadline.model.datasets import Column, ColumnType, Dataset, DatasetKind
 from leadline.model.domains import DomainMatch, Match
 from leadline.model.findings import RowCount
@@ -71,6 +73,20 @@ def awkward_reports(schema=("public",)):
         schema=schema,
     )
     return [child, parent]
+
+
+def owned_table(**about):
+    """With an owner, a description and a term. Only its column `note` has a comment."""
+    report = table(
+        "orders",
+        ["id", "note"],
+        finding(Owner, name="O'Neil <b>\\"),
+        finding(Description, text="One sale.\n-- Or two."),
+        *(finding(Term, name, name="Order number") for name in ("id", "note")),
+        **about,
+    )
+    columns = (Column("id", ColumnType.INTEGER, "integer"), report.dataset.column("note"))
+    return replace(report, dataset=replace(report.dataset, columns=columns))
 
 
 def create_tables(reports, quote='"'):

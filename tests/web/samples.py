@@ -178,6 +178,7 @@ READING = {
 }
 CHANGING = {
     "POST /decide": [{"accept": json.dumps([subject])} for subject in SUBJECTS],
+    "POST /review/undo": each("version", *range(1, 12)),
     "POST /assign": each("dataset", *DATASETS[:4], kind="domain", column="tier", name="country"),
     "POST /review/import": [{"rows": json.dumps([{"place": "1", **row}])} for row in FILLED],
     "POST /api/review/import": WORKBOOKS,
@@ -209,6 +210,7 @@ CHANGING = {
     "POST /user/tokens/delete": [{"name": "reader", "token": "theirs"}],
     "POST /user/delete": [{"name": "newcomer"}],
     "POST /api/decisions": [{"verb": "accept", "subjects": [subject]} for subject in SUBJECTS],
+    "POST /api/review/undo": each("version", *range(8, 24)),
     "POST /api/descriptions": each("dataset", *DATASETS[:4], owner="Finance"),
     "POST /api/domains": [{"name": "badge", "pattern": r"B\d+"}],
     "POST /api/groups": [{"name": "mine", "domains": ["badge"]}],

@@ -104,16 +104,21 @@ def test_a_workbook_goes_out_and_comes_back(page, erp, expect, data):
     download.value.save_as(file := data / download.value.suggested_filename)
     book = openpyxl.load_workbook(file)
     book["Review"]["E3"], book["Review"]["E4"] = "accept", "perhaps"
+    book["Descriptions"]["C2"] = "What we charge"
     book.save(file)
 
     page.get_by_label("The filled workbook").set_input_files(file)
     page.get_by_role("button", name="Show what will change").click()
     expect(page.locator("main")).to_contain_text("'perhaps' is no decision")
     assert parents(erp, "bills", "made_by") == {"erp/staff": "inferred"}
-    page.get_by_role("button", name="Save 2 changes").click()
+    page.get_by_role("button", name="Save 3 changes").click()
 
-    expect(page.locator(".callout")).to_have_text("Saved 2 changes. Left out 1 row.")
+    expect(page.locator(".callout")).to_have_text("Saved 3 changes. Left out 1 row.")
     assert parents(erp, "bills", "made_by") == {"erp/staff": "accepted"}
+    assert erp.dataset("bills").description() == "What we charge"
+
+    page.get_by_role("button", name="Undo").click()
+    wait_until(lambda: erp.curation().decisions() == [])
 
 
 def test_the_inclusion_form_offers_the_columns_of_a_dataset_by_its_name(page, expect):

@@ -162,7 +162,10 @@ def test_terms_are_suggested_from_domains_and_from_similar_columns(cli, workspac
         ("data/a.parquet", "Plan", "accepted"),
         ("data/b.parquet", "Plan", "inferred"),
     ]
-    cli("glossary", "remove", "Contact")
+    assert "There is a term named" in cli("glossary", "rename", "plan", "contact", status=2).err
+    cli("glossary", "rename", "contact", "Address")
+    assert workspace.dataset("a").terms("email") == ["Address"]
+    cli("glossary", "remove", "Address")
     assert [term["name"] for term in cli.json("glossary", "list", "--json")] == ["Plan"]
 
 
@@ -193,8 +196,9 @@ def test_undoing_an_assigned_key_or_link_leaves_no_copy_behind(cli, workspace, s
         ("orders", "order_id", "--refers-to", "customers"),
     ]
     scan(shop)
+    assert "is no key" in cli("assign", *claims[0], status=2).err
     for claim in claims:
-        cli("assign", *claim)
+        cli("assign", *claim, "--broken")
     scan(shop)
 
     for claim in claims:

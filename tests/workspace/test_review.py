@@ -48,7 +48,7 @@ def test_one_answer_settles_a_question_as_one_version_and_undo_opens_it_again(sh
     version = curation.decide("accept", erp.review.questions()[1].items)
     assert len(asked(erp)) == 3 and len(erp.review.decided_in(version)) == 2
 
-    curation.decide("undo", erp.review.decided_in(version))
+    curation.undo_version(version)
     assert asked(erp) == before
 
 
@@ -130,3 +130,31 @@ def test_what_was_seen_as_open_overrules_no_newer_decision(erp):
 
     erp.curation("bo").decide("reject", seen)
     assert sorted(each.decided.by for each in erp.curation().decisions()) == ["ana", "bo"]
+
+
+def test_a_new_key_whose_values_repeat_must_be_meant_as_broken(erp):
+    curation = erp.curation()
+    key = curation.key("orders", ["status"], primary=True)
+
+    with pytest.raises(SettingsError, match="9,000 rows have 3 values"):
+        curation.accept(key)
+    assert erp.dataset("orders").primary_key == ("id",)
+
+    curation.accept(key, broken=True)
+    curation.accept(key)
+    assert erp.dataset("orders").primary_key == ("status",)
+
+
+def test_undoing_a_version_takes_the_rights_that_its_parts_would(erp):
+    curation = erp.curation()
+    with curation.together() as batch:
+        curation.accept(curation.domain("orders", ["status"], "sensitive_data"))
+    for name, level in (("steward", Level.METADATA), ("stranger", Level.NONE)):
+        erp.accounts.add_user(name)
+        erp.accounts.grant(name, {"erp": level}, [Privilege.CURATE])
+
+    with pytest.raises(ForbiddenError, match="view-sensitive"):
+        erp.for_user("steward").curation().undo_version(batch.version)
+    with pytest.raises(NotFoundError):
+        erp.for_user("stranger").curation().undo_version(batch.version)
+    assert erp.dataset("orders").is_sensitive("status")

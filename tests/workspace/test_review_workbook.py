@@ -239,3 +239,26 @@ def test_libreoffice_fills_sorts_filters_and_saves_it_and_text_stays_text(erp, h
         assert result.problems == [] and len(result.changes) == len(AWKWARD) + 1, end
     assert {each.status for each in erp.dataset("=odd").all(DomainMatch)} == {"accepted"}
     assert described(erp, "clients", "code") == ["=SUM(A1)"]
+
+
+def test_undo_takes_back_a_whole_import_but_not_what_was_changed_since(erp, cli, home):
+    curation = erp.curation()
+    curation.describe("bills", text="Ours", owner="Finance")
+    curation.reject(curation.relationship("orders", ["made_by"], "staff"))
+    book = Book(erp, all=True)
+    book.fill("erp/bills", None, "Descriptions", description="Theirs", owner=None)
+    for name in ("staff", "clients"):
+        book.fill(f"erp/{name}", None, "Descriptions", description="New")
+    book.fill("erp/orders", "made_by", decision="accept")
+    book.fill("erp/bills", "made_by", instead="clients")
+    version = erp.review.import_workbook(book.saved()).version
+    curation.describe("clients", text="Newer")
+
+    assert cli("review", "undo", version).out == "Took back 6 changes.\n"
+
+    assert curation.written("bills") == {"description": "Ours", "owner": "Finance"}
+    assert (described(erp, "staff"), described(erp, "clients")) == ([], ["Newer"])
+    assert parents(erp, "orders", "made_by") == {"erp/staff": "rejected"}
+    assert parents(erp, "bills", "made_by") == {"erp/staff": "inferred"}
+    for number in (version, 1):
+        assert "no decision that still stands" in cli("review", "undo", number, status=2).err

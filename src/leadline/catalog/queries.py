@@ -132,11 +132,14 @@ class CatalogQueries:
         rows = self._rows(query.where(review_items.c.dataset.in_(ids)))
         return [decoded(row.body, ReviewItem) for row in rows]
 
-    def decided_in(self, version: int) -> list[Finding]:
-        """The decisions of one version that still stand."""
+    def changes_to_decisions(self, version: int) -> tuple[list[Finding], list[Finding]]:
+        """The decisions that one version made, and those that it ended."""
         c = decisions.c
-        query = sa.select(c.kind, c.body).where(c.valid_from == version, valid_in(decisions, None))
-        return [read_finding(kind, body) for kind, body in self._rows(query)]
+        made, ended = (
+            [read_finding(*row) for row in self._rows(sa.select(c.kind, c.body).where(chosen))]
+            for chosen in (c.valid_from == version, c.valid_to == version)
+        )
+        return made, ended
 
     def review_counts(self, by: str, only: ReviewFilter) -> dict[str, int]:
         """`by` is `kind`, `name` or `status`. The commonest come first."""

@@ -1,6 +1,5 @@
 """Commands that record people's decisions."""
 
-from collections.abc import Callable
 from inspect import Signature, signature
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,6 +7,7 @@ import typer
 
 from leadline.cli.commands import DatasetArgument, JsonFlag, command
 from leadline.cli.places import place
+from leadline.model.domains import SENSITIVE
 from leadline.model.errors import SettingsError
 from leadline.model.findings import Finding
 from leadline.model.keys import Relationship
@@ -15,11 +15,13 @@ from leadline.model.wording import when, with_columns
 
 if TYPE_CHECKING:
     from leadline.workspace import Workspace
-    from leadline.workspace.curation import Curation
 
 app = typer.Typer()
-glossary_app = typer.Typer(no_args_is_help=True, help="List, add and remove business terms.")
+glossary_app = typer.Typer(no_args_is_help=True, help="List and change the business terms.")
 app.add_typer(glossary_app, name="glossary")
+
+_ONLY_FOR = {"instead": "reject", "broken": "assign"}
+"""The options that only one of the four verbs takes."""
 
 TermArgument = Annotated[str, typer.Argument(help="The term.")]
 ByOption = Annotated[
@@ -27,7 +29,7 @@ ByOption = Annotated[
 ]
 
 
-def _deciding(name: str, done: str, help: str, act: Callable[["Curation", Finding], None]) -> None:
+def _deciding(name: str, done: str, help: str) -> None:
     """The four verbs name a finding in the same way."""
 
     def decide(
@@ -53,10 +55,12 @@ def _deciding(name: str, done: str, help: str, act: Callable[["Curation", Findin
             str | None,
             typer.Option(metavar="TEXT", help="The right domain, term, parent or key columns."),
         ] = None,
+        broken: Annotated[
+            bool, typer.Option("--broken", help="It should be a key, although its values repeat.")
+        ] = False,
         by: ByOption = None,
     ) -> None:
         from leadline.cli.terminal import say
-        from leadline.workspace.curation import SENSITIVE
 
         if sum(map(bool, (domain, sensitive, key, primary_key, refers_to, term))) != 1:
             raise SettingsError(
@@ -75,35 +79,27 @@ def _deciding(name: str, done: str, help: str, act: Callable[["Curation", Findin
             finding = curation.key(dataset, named, primary=primary_key)
         if name != "assign":
             curation.require_found(finding)
-        elif objection := curation.objection(finding):
-            say(f"{objection} It will show as broken.", stderr=True)
         with curation.together() as batch:
-            if instead is None:
-                act(curation, finding)
-            else:
+            if instead is not None:
                 curation.replace(finding, instead)
+            elif name == "assign":
+                curation.accept(finding, broken=broken)
+            else:
+                getattr(curation, name)(finding)
         for step in batch.steps:
             said = done if name == "undo" or step.finding is finding else f"{step.verb.title()}ed"
             say(f"{said} {_what(step.finding)} for {_where(step.finding)}.")
 
     decide.__doc__ = help
-    shown = (p for p in signature(decide).parameters.values() if p.name != "instead")
-    if name != "reject":
-        vars(decide)["__signature__"] = Signature(list(shown))
+    own = (p for p in signature(decide).parameters.values() if _ONLY_FOR.get(p.name, name) == name)
+    vars(decide)["__signature__"] = Signature(list(own))
     command(app, name)(decide)
 
 
-_deciding("accept", "Accepted", "Confirm a finding.", lambda c, f: c.accept(f))
-_deciding(
-    "reject",
-    "Rejected",
-    "Strike out a finding, so that no scan brings it back.",
-    lambda c, f: c.reject(f),
-)
-_deciding(
-    "assign", "Assigned", "Add a domain, key, relationship or term.", lambda c, f: c.accept(f)
-)
-_deciding("undo", "Withdrew the decision on", "Withdraw a decision.", lambda c, f: c.undo(f))
+_deciding("accept", "Accepted", "Confirm a finding.")
+_deciding("reject", "Rejected", "Strike out a finding, so that no scan brings it back.")
+_deciding("assign", "Assigned", "Add a domain, key, relationship or term.")
+_deciding("undo", "Withdrew the decision on", "Withdraw a decision.")
 
 
 @command(app)
@@ -162,6 +158,17 @@ def add(
     """Add a term to the glossary in the settings file, or change what is given of it."""
     workspace.glossary.define(name, definition, domain or None)
     print(f"Saved in {workspace.config}.")
+
+
+@command(glossary_app)
+def rename(
+    workspace: "Workspace",
+    name: TermArgument,
+    new_name: Annotated[str, typer.Argument(help="Its new name.")],
+) -> None:
+    """Rename a term, in the glossary and on the columns that bear it."""
+    workspace.glossary.edit(name, {"name": new_name})
+    print(f"Renamed in {workspace.config}.")
 
 
 @command(glossary_app)

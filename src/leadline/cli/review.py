@@ -87,8 +87,20 @@ def import_workbook(
     saved = "Would save" if dry_run else "Saved"
     left_out = f" Left out {counted(len(result.problems), 'row')}." if result.problems else ""
     terminal.say(f"{saved} {counted(len(result.changes), 'change')}.{left_out}", stderr=True)
+    if result.version:
+        terminal.say(f"`leadline review undo {result.version}` takes them back.", "dim", True)
     if result.problems:
         raise typer.Exit(1)
+
+
+@command(review_app)
+def undo(
+    workspace: "Workspace",
+    version: Annotated[int, typer.Argument(help="The version that the import or decision made.")],
+    by: ByOption = None,
+) -> None:
+    """Take back all that an import saved, but for what has been changed again since."""
+    print(f"Took back {counted(workspace.curation(by).undo_version(version), 'change')}.")
 
 
 def _show(result: "Imported") -> None:

@@ -6,6 +6,7 @@ import typer
 
 from leadline.cli.commands import JsonFlag, command
 from leadline.cli.places import place
+from leadline.model.domains import SENSITIVE
 
 if TYPE_CHECKING:
     from leadline.model.browsing import Hit
@@ -27,7 +28,6 @@ def search(
     """Find datasets and columns by name, description, owner, term or domain."""
     from leadline.cli import terminal
     from leadline.model.browsing import SearchFilter
-    from leadline.workspace.curation import SENSITIVE
 
     for name in source or ():
         workspace.source(name)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from leadline.cli.places import place
 from leadline.cli.terminal import heading, say, table
-from leadline.model.curation import Description, Owner, Term
+from leadline.model.curation import Term
 from leadline.model.domains import DomainMatch, Match, NotSearched
 from leadline.model.findings import Status
 from leadline.model.keys import Relationship
@@ -57,15 +57,13 @@ def fields(report: Report, columns: Sequence[str], only_with_domains: bool = Fal
 
 def curation(report: Report, column: str | None = None) -> None:
     """What the source's comment and people say of a column, or of the dataset."""
-    comment = (report.dataset if column is None else report.dataset.column(column)).comment
-    owners = joined(owner.name for owner in report.about(Owner, column))
     terms = joined(
         f"{term.name} (suggested)" if term.status is Status.INFERRED else term.name
         for term in report.about(Term, column)
     )
-    descriptions = (description.text for description in report.about(Description, column))
-    lines = (*descriptions, comment, owners and f"Owner: {owners}", terms and f"Terms: {terms}")
-    for line in filter(None, lines):
+    owner = report.owner(column)
+    labelled = (owner and f"Owner: {owner}", terms and f"Terms: {terms}")
+    for line in filter(None, (report.description(column), report.comment(column), *labelled)):
         say(line)
 
 

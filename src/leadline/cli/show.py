@@ -55,7 +55,7 @@ def _print_real_names(workspace: "Workspace", dataset: str | None) -> None:
 def _print_json(
     workspace: "Workspace", dataset: str | None, column: str | None, version: int | None
 ) -> None:
-    """As in the JSON export. A dataset comes with the relationships that it has a part in."""
+    """As in the JSON export. A dataset adds its relationships, and a column its meaning."""
     from leadline.cli.terminal import print_json
     from leadline.workspace.exports import as_json, links_as_json
 
@@ -67,4 +67,6 @@ def _print_json(
     if column is None:
         inward = (k for k in workspace.references_to(report.id, version) if k.dataset != report.id)
         found["relationships"] = links_as_json([*report.all(Relationship), *inward])
+    else:
+        found["meaning"] = workspace.meaning(report.id, column, version)
     print_json(found)

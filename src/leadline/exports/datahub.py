@@ -9,7 +9,7 @@ from urllib.parse import quote
 import msgspec
 
 from leadline.exports import outline
-from leadline.exports.origins import Platforms, in_database
+from leadline.exports.platforms import Platforms, in_database
 from leadline.model.datasets import Column, ColumnType, Dataset, SourceRecord
 from leadline.model.domains import DomainMatch
 from leadline.model.keys import Relationship
@@ -36,8 +36,8 @@ _WITHOUT_DATABASES = ("mysql", "mariadb", "hive", "oracle", "teradata")
 
 
 def render(reports: Sequence[Report], sources: Sequence[SourceRecord]) -> bytes:
-    origins, known = Platforms(sources, reports), outline.tables(reports)
-    urns = {report.id: _urn(report.dataset, origins) for report in reports}
+    platforms, known = Platforms(sources, reports), outline.tables(reports)
+    urns = {report.id: _urn(report.dataset, platforms) for report in reports}
     proposals = [
         {
             "entityType": "dataset",
@@ -47,13 +47,13 @@ def render(reports: Sequence[Report], sources: Sequence[SourceRecord]) -> bytes:
             "aspect": {"json": aspect},
         }
         for report in reports
-        for name, aspect in _aspects(report, origins, known, urns)
+        for name, aspect in _aspects(report, platforms, known, urns)
     ]
     return msgspec.json.format(msgspec.json.encode(proposals)) + b"\n"
 
 
 def _aspects(
-    report: Report, origins: Platforms, known: outline.Tables, urns: Mapping[str, str]
+    report: Report, platforms: Platforms, known: outline.Tables, urns: Mapping[str, str]
 ) -> Iterator[tuple[str, Json]]:
     dataset = report.dataset
     properties = {"name": dataset.name, "description": outline.description(report) or None}
@@ -63,14 +63,14 @@ def _aspects(
         yield "globalTags", _tags(whole)
     if terms := _terms(report):
         yield "glossaryTerms", terms
-    if owner := outline.owner(report):
+    if owner := report.owner():
         owners = [{"owner": f"urn:li:corpuser:{_escaped(owner)}", "type": "BUSINESS_OWNER"}]
         yield "ownership", {"owners": owners}
     if report.id not in known:
         return
     schema = {
         "schemaName": dataset.name,
-        "platform": _platform_urn(dataset, origins),
+        "platform": _platform_urn(dataset, platforms),
         "version": 0,
         "hash": "",
         "platformSchema": {"com.linkedin.schema.OtherSchema": {"rawSchema": ""}},
@@ -85,7 +85,7 @@ def _aspects(
 
 def _field(report: Report, column: Column) -> Json:
     kind, domains = report.type_of(column.name), report.all(DomainMatch, column.name)
-    owner = outline.owner(report, column.name)  # DataHub's fields have no owners.
+    owner = report.owner(column.name)  # DataHub's fields have no owners.
     said = (outline.description(report, column.name), owner and f"Owner: {owner}.")
     return {
         "fieldPath": column.name,
@@ -131,30 +131,30 @@ def _tags(domains: Sequence[DomainMatch]) -> Json:
 
 
 def _terms(report: Report, column: str | None = None) -> Json | None:
-    urns = [{"urn": f"urn:li:glossaryTerm:{_escaped(t)}"} for t in outline.terms(report, column)]
+    urns = [{"urn": f"urn:li:glossaryTerm:{_escaped(t)}"} for t in report.terms(column)]
     stamp = {"time": 0, "actor": "urn:li:corpuser:leadline"}
     return {"terms": urns, "auditStamp": stamp} if urns else None
 
 
-def _urn(dataset: Dataset, origins: Platforms) -> str:
-    name = _escaped(_qualified_name(dataset, origins))
-    return f"urn:li:dataset:({_platform_urn(dataset, origins)},{name},PROD)"
+def _urn(dataset: Dataset, platforms: Platforms) -> str:
+    name = _escaped(_qualified_name(dataset, platforms))
+    return f"urn:li:dataset:({_platform_urn(dataset, platforms)},{name},PROD)"
 
 
-def _qualified_name(dataset: Dataset, origins: Platforms) -> str:
+def _qualified_name(dataset: Dataset, platforms: Platforms) -> str:
     """A table's is the one that DataHub's own connector gives it, unless two would share that."""
-    origin = origins.of(dataset)
+    platform = platforms.of(dataset)
     if not in_database(dataset):
         return dataset.id
-    if origins.has_twin(dataset) or not origin.database:
+    if platforms.has_twin(dataset) or not platform.database:
         return ".".join((dataset.source, *dataset.path))
-    levels = 2 if origin.platform in _WITHOUT_DATABASES else 3
-    name = ".".join((origin.database, *dataset.path)[-levels:])
-    return name.lower() if origin.platform == "snowflake" else name
+    levels = 2 if platform.name in _WITHOUT_DATABASES else 3
+    name = ".".join((platform.database, *dataset.path)[-levels:])
+    return name.lower() if platform.name == "snowflake" else name
 
 
-def _platform_urn(dataset: Dataset, origins: Platforms) -> str:
-    return f"urn:li:dataPlatform:{origins.of(dataset).platform}"
+def _platform_urn(dataset: Dataset, platforms: Platforms) -> str:
+    return f"urn:li:dataPlatform:{platforms.of(dataset).name}"
 
 
 def _escaped(text: str) -> str:

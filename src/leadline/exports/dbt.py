@@ -14,8 +14,8 @@ from sqlglot import exp
 
 from leadline.exports import outline
 from leadline.exports.check_sql import condition, own_checks
-from leadline.exports.origins import Platforms, in_database
 from leadline.exports.outline import ascii_word, without_blanks
+from leadline.exports.platforms import Platforms, in_database
 from leadline.model.datasets import Column, ColumnType, Dataset, SourceRecord
 from leadline.model.domains import DomainMatch
 from leadline.model.findings import Status
@@ -46,9 +46,9 @@ class _Project:
     """A dbt source is one schema of a database, or all the files of a source."""
 
     def __init__(
-        self, known: outline.Tables, origins: Platforms, checks: Sequence[ListedCheck]
+        self, known: outline.Tables, platforms: Platforms, checks: Sequence[ListedCheck]
     ) -> None:
-        self._known, self._origins, self._checks = known, origins, checks
+        self._known, self._platforms, self._checks = known, platforms, checks
         self._firm = outline.firm_keys(known)
         self._groups: dict[str, dict[str, Report]] = defaultdict(dict)
         for id_, report in known.items():
@@ -65,8 +65,8 @@ class _Project:
 
     def _source(self, name: str, group: outline.Tables) -> Yaml:
         first = next(iter(group.values())).dataset
-        default = "main" if self._origins.of(first).platform == "sqlite" else first.source
-        *database, schema = _schema(first) or (self._origins.of(first).database or default,)
+        default = "main" if self._platforms.of(first).name == "sqlite" else first.source
+        *database, schema = _schema(first) or (self._platforms.of(first).database or default,)
         return without_blanks(
             name=name,
             database=database and self._identifier(first, database[-1]),
@@ -157,7 +157,7 @@ class _Project:
         if check.kind in (Kind.NOT_NULL, Kind.UNIQUE, Kind.LINK):
             test = "unique" if check.kind is Kind.UNIQUE else test
             arguments["column_name"] = self._expression(report, check.columns)
-        elif kept := condition(check, report, self._origins.of(report.dataset).dialect):
+        elif kept := condition(check, report, self._platforms.of(report.dataset).dialect):
             arguments["column_name"] = _literal(f"CASE WHEN NOT ({kept}) THEN NULL ELSE 1 END")
         else:
             return None
@@ -194,7 +194,7 @@ class _Project:
         minutes = (check.within + timedelta(is_date)) // timedelta(minutes=1)
         count, period = (minutes, "minute") if minutes % 60 else (minutes // 60, "hour")
         return {
-            "loaded_at_field": _literal(moment.sql(self._origins.of(report.dataset).dialect)),
+            "loaded_at_field": _literal(moment.sql(self._platforms.of(report.dataset).dialect)),
             "freshness": {
                 "error_after" if check.gate else "warn_after": {"count": count, "period": period}
             },
@@ -230,9 +230,11 @@ class _Project:
         }
 
     def _expression(self, report: Report, columns: Sequence[str]) -> str:
-        origin = self._origins.of(report.dataset)
+        platform = self._platforms.of(report.dataset)
         is_one = len(columns) == 1
-        return _literal(origin.quote(*columns) if is_one else _joined(columns).sql(origin.dialect))
+        return _literal(
+            platform.quote(*columns) if is_one else _joined(columns).sql(platform.dialect)
+        )
 
     def _test_name(self, report: Report, test: str, about: Sequence[str]) -> str:
         """dbt's own would spell out the whole expression."""
@@ -240,7 +242,7 @@ class _Project:
         return f"{ascii_word('_'.join(parts))[:100]}_{crc32(repr(parts).encode()):08x}"
 
     def _identifier(self, dataset: Dataset, name: str) -> str:
-        return _literal(name if _is_tame(name) else self._origins.of(dataset).quote(name))
+        return _literal(name if _is_tame(name) else self._platforms.of(dataset).quote(name))
 
 
 def _joined(columns: Sequence[str]) -> exp.Expr:
@@ -264,8 +266,8 @@ def _schema(dataset: Dataset) -> tuple[str, ...]:
 
 
 def _stewardship(report: Report, column: str | None = None) -> Yaml:
-    terms = list(map(_literal, outline.terms(report, column)))
-    return {"owner": _literal(outline.owner(report, column)), "terms": terms}
+    terms = list(map(_literal, report.terms(column)))
+    return {"owner": _literal(report.owner(column)), "terms": terms}
 
 
 def _described(link: Relationship) -> Yaml:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
-from leadline.exports import outline
 from leadline.model.domains import DOMAINS, DomainMatch, NotSearched
 from leadline.model.loads import Lineage
 from leadline.model.reports import Report
@@ -106,8 +105,8 @@ def _findings(
             rows=found.rows or None,
             groups=", ".join(found.groups),
             copies="; ".join(_copied_to(found, copies)),
-            owner=outline.owner(report, column) or outline.owner(report),
-            terms=", ".join(outline.terms(report, column)),
+            owner=report.owner(column) or report.owner(),
+            terms=", ".join(report.terms(column)),
         )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from leadline.model.checks import CheckResult
-from leadline.model.curation import Description, Owner, Term
+from leadline.model.curation import Term
 from leadline.model.datasets import Column
 from leadline.model.domains import DomainMatch, NotSearched
 from leadline.model.fields import ColumnField
@@ -128,8 +128,8 @@ def _key_json(key: Key) -> Json:
 
 def _curation_json(report: Report, column: str | None = None) -> Json:
     return {
-        "description": next((found.text for found in report.about(Description, column)), None),
-        "owner": next((found.name for found in report.about(Owner, column)), None),
+        "description": report.description(column) or None,
+        "owner": report.owner(column) or None,
         "terms": [_fields(term) for term in report.about(Term, column)],
     }
 

@@ -26,7 +26,8 @@ def _diagram(known: outline.Tables, all_columns: bool) -> Iterator[str]:
     firm = outline.firm_keys(known)
     yield "erDiagram"
     for id_, label in outline.labels(known).items():
-        yield f'  {nodes[id_]}["{escaped(label)}"] {{'
+        title = "<br>".join(map(escaped, (label, *outline.stewardship(known[id_]))))
+        yield f'  {nodes[id_]}["{title}"] {{'
         yield from _attributes(known[id_], links[id_], firm[id_], all_columns)
         yield "  }"
     for id_, report in known.items():
@@ -46,9 +47,10 @@ def _attributes(
     for name in report.dataset.column_names:
         marks = ", ".join(mark for mark, names in marked.items() if name in names)
         word = _word(name)
-        spelling = f'"{escaped(name)}"' if word != name else ""
+        remarks = [name] * (word != name) + outline.stewardship(report, name)
+        comment = f'"{escaped(" ".join(remarks))}"' if remarks else ""
         if marks or all_columns:
-            yield "    " + " ".join(filter(None, (report.type_of(name), word, marks, spelling)))
+            yield "    " + " ".join(filter(None, (report.type_of(name), word, marks, comment)))
 
 
 def _line(link: Relationship, child: Report) -> str:

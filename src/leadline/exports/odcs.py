@@ -10,8 +10,9 @@ from ruamel.yaml import YAML
 
 from leadline.exports import outline
 from leadline.exports.check_sql import condition, own_checks
-from leadline.exports.origins import Platforms, in_database
 from leadline.exports.outline import without_blanks
+from leadline.exports.platforms import Platforms, in_database
+from leadline.model.curation import Owner
 from leadline.model.datasets import Column, ColumnType, SourceRecord
 from leadline.model.domains import DomainMatch
 from leadline.model.listed_checks import ListedCheck
@@ -52,6 +53,7 @@ def render(
         name=name,
         version="1.0.0",
         status="draft",
+        team=_team(known),
         schema=list(map(contract.table, known.values())),
         slaProperties=[contract.latency(c) for c in contract.checks if c.kind is Kind.FRESH],
     )
@@ -92,7 +94,7 @@ class _Contract:
             physicalName=self._physical_name(report),
             logicalType="object",
             physicalType=dataset.kind.value,
-            description=outline.description(report),
+            **_about(report),
             properties=[self._property(report, column) for column in dataset.columns],
             relationships=[
                 {
@@ -126,7 +128,7 @@ class _Contract:
             name=name,
             logicalType=_TYPES.get(report.type_of(name), "string"),
             physicalType=in_database(report.dataset) and column.native_type,
-            description=outline.description(report, name),
+            **_about(report, name),
             primaryKey=name in key,
             primaryKeyPosition=name in key and key.index(name) + 1,
             # Checks say what is meant, where findings tell only what happens to be so.
@@ -195,6 +197,21 @@ class _Contract:
             f"{table}.{id_}" if is_plain else f"schema/{table}/properties/{id_}" for id_ in ids
         ]
         return parts[0] if len(parts) == 1 else parts
+
+
+def _about(report: Report, column: str | None = None) -> Yaml:
+    """The standard has owners only for a whole contract, so a part's is a custom property."""
+    owner = report.owner(column)
+    return {
+        "businessName": ", ".join(report.terms(column)),
+        "description": outline.description(report, column),
+        "customProperties": owner and [{"property": "owner", "value": owner}],
+    }
+
+
+def _team(known: outline.Tables) -> Yaml:
+    owners = sorted({owner.name for report in known.values() for owner in report.all(Owner)})
+    return without_blanks(members=[{"username": name, "role": "Owner"} for name in owners])
 
 
 def _is_an_attribute(check: ListedCheck) -> bool:

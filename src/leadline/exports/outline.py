@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from leadline.model.curation import Description, Owner, Term
 from leadline.model.datasets import DatasetKind
 from leadline.model.findings import Status
 from leadline.model.keys import Key, PrimaryKey, Relationship, UniqueKey
@@ -92,21 +91,12 @@ def is_filled(report: Report, column: str) -> bool:
 
 def description(report: Report, column: str | None = None) -> str:
     """What a person wrote about a column or the dataset, else the source's comment."""
-    comment = (report.dataset if column is None else report.dataset.column(column)).comment
-    return next((found.text for found in report.about(Description, column)), comment or "")
-
-
-def owner(report: Report, column: str | None = None) -> str:
-    return next((found.name for found in report.about(Owner, column)), "")
-
-
-def terms(report: Report, column: str | None = None) -> list[str]:
-    return [found.name for found in report.about(Term, column)]
+    return report.description(column) or report.comment(column)
 
 
 def stewardship(report: Report, column: str | None = None) -> list[str]:
     """The owner and the terms in sentences, for a format that has no field for them."""
-    said = {"Owner": owner(report, column), "Terms": ", ".join(terms(report, column))}
+    said = {"Owner": report.owner(column), "Terms": ", ".join(report.terms(column))}
     return [f"{label}: {text}." for label, text in said.items() if text]
 
 

@@ -1,12 +1,14 @@
-"""Statements that declare the keys and relationships which a source does not, in its dialect."""
+"""Statements in a source's dialect that declare its inferred keys, and what people said of it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from itertools import groupby
 
+from sqlglot import exp
+
 from leadline.exports import outline
-from leadline.exports.origins import Platform, Platforms, in_database
+from leadline.exports.platforms import Platform, Platforms, in_database
 from leadline.model.datasets import DatasetKind, SourceRecord
 from leadline.model.findings import Stage, Status
 from leadline.model.keys import Relationship
@@ -36,28 +38,30 @@ _SYNTAX = {
     "redshift": _never_checked(_Syntax.add),
     "snowflake": _never_checked(_Syntax.add),
 }
+_WITH_COMMENT_ON = ("postgres", "redshift", "oracle", "snowflake", "db2", "duckdb")
 
 
 def render(reports: Sequence[Report], sources: Sequence[SourceRecord]) -> bytes:
-    known, origins = outline.schema_tables(reports), Platforms(sources, reports)
+    known, platforms = outline.schema_tables(reports), Platforms(sources, reports)
     names, firm = outline.labels(known), outline.firm_keys(known)
-    stored = (r for r in known.values() if r.dataset.kind is not DatasetKind.VIEW)
     lines = [
         _comment("Keys that hold in today's rows. Those that may be a coincidence are comments.")
     ]
-    for source, group in groupby(stored, lambda report: report.dataset.source):
+    for source, group in groupby(known.values(), lambda report: report.dataset.source):
         members = list(group)
-        script = _Script(origins.of(members[0].dataset), known, names, firm)
-        lines += ["", _comment(f"Source {source}, in {script.origin.dialect or 'standard'} SQL")]
+        stored = [report for report in members if report.dataset.kind is not DatasetKind.VIEW]
+        script = _Script(platforms.of(members[0].dataset), known, names, firm)
+        lines += ["", _comment(f"Source {source}, in {script.platform.dialect or 'standard'} SQL")]
         # A foreign key needs its parent's key first.
-        lines += (line for report in members for line in script.keys(report))
-        lines += (line for report in members for line in script.foreign_keys(report))
+        lines += (line for report in stored for line in script.keys(report))
+        lines += (line for report in stored for line in script.foreign_keys(report))
+        lines += (line for report in members for line in script.descriptions(report))
     return "\n".join([*lines, ""]).encode()
 
 
 @dataclass(frozen=True)
 class _Script:
-    origin: Platform
+    platform: Platform
     known: outline.Tables
     labels: dict[str, str]
     firm: dict[str, list[tuple[str, ...]]]
@@ -75,8 +79,8 @@ class _Script:
 
     def _key(self, report: Report, key: tuple[str, ...]) -> str | None:
         columns, filled = self._columns(key), all(outline.is_filled(report, name) for name in key)
-        if self.origin.platform == "sqlite":
-            table = self.origin.quote(report.dataset.path[-1])
+        if self.platform.name == "sqlite":
+            table = self.platform.quote(report.dataset.path[-1])
             return f"CREATE UNIQUE INDEX {_name(table, columns)} ON {table} {columns};"
         if key == report.primary_key and filled and not report.dataset.primary_key:
             return self._add(self._syntax.add, report, f"PRIMARY KEY {columns}")
@@ -105,10 +109,24 @@ class _Script:
                 yield _comment(obstacle or doubt)
             yield statement if template and not obstacle else _comment(statement)
 
+    def descriptions(self, report: Report) -> Iterator[str]:
+        """With owners and terms. No statement overwrites a comment that the source has."""
+        is_table, table = report.dataset.kind is DatasetKind.TABLE, self._table(report)
+        for column in (None, *report.dataset.column_names):
+            said = (report.description(column), *outline.stewardship(report, column))
+            if not (text := " ".join(filter(None, said))):
+                continue
+            name = table if column is None else f"{table}.{self.platform.quote(column)}"
+            if is_table and self.platform.name in _WITH_COMMENT_ON and not report.comment(column):
+                literal = exp.Literal.string(text).sql(self.platform.dialect)
+                yield f"COMMENT ON {'TABLE' if column is None else 'COLUMN'} {name} IS {literal};"
+            else:
+                yield _comment(f"{name}: {text}")
+
     def _obstacle(self, link: Relationship, child: Report, parent: Report) -> str:
         if child.dataset.source != parent.dataset.source:
             return f"The parent lies in another source, {parent.dataset.source}:"
-        if self.origin.platform == "sqlite":
+        if self.platform.name == "sqlite":
             return "SQLite takes a foreign key only in CREATE TABLE:"
         if link.inclusion is None and link.status is Status.INFERRED:
             return "No rows have proved it:"
@@ -121,7 +139,7 @@ class _Script:
 
     @property
     def _syntax(self) -> _Syntax:
-        return _SYNTAX.get(self.origin.platform, _Syntax())
+        return _SYNTAX.get(self.platform.name, _Syntax())
 
     def _add(self, template: str, report: Report, constraint: str) -> str:
         table = self._table(report)
@@ -129,10 +147,10 @@ class _Script:
 
     def _table(self, report: Report) -> str:
         path = report.dataset.path if in_database(report.dataset) else [self.labels[report.id]]
-        return self.origin.quote(*path)
+        return self.platform.quote(*path)
 
     def _columns(self, names: Sequence[str]) -> str:
-        return f"({', '.join(map(self.origin.quote, names))})"
+        return f"({', '.join(map(self.platform.quote, names))})"
 
 
 def _doubt(link: Relationship) -> str:

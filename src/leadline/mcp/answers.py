@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from leadline.model.brief import ColumnMeaning, Problem, SourceBrief
 from leadline.model.brief_sections import ON_A_SCREEN, sections
 from leadline.model.browsing import Hit
-from leadline.model.curation import Description, Term
 from leadline.model.joins import JoinPath
 from leadline.model.keys import Relationship, UniqueKey
 from leadline.model.profiles import Profile, ValueSummary
@@ -121,7 +120,7 @@ def _column_line(report: Report, name: str, most: int) -> str:
         found.distinct and f"{found.distinct:,} distinct",
         *found.domains,
         "sensitive" * found.sensitive,
-        *(term.name for term in report.about(Term, name)),
+        *report.terms(name),
     )
     values = _values(report, name, most)
     return f"{name}: {_parts(figures, values, _described(report, name), between='; ')}"
@@ -141,9 +140,7 @@ def _values(report: Report, name: str, most: int) -> str:
 
 
 def _described(report: Report, name: str | None) -> str:
-    comment = (report.dataset.column(name) if name else report.dataset).comment
-    written = (each.text for each in report.about(Description, name))
-    return " ".join(next(written, comment or "").split())
+    return " ".join((report.description(name) or report.comment(name)).split())
 
 
 def _link(link: Relationship) -> str:

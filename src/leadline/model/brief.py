@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from leadline.model.profiles import Scalar
-from leadline.model.records import Brief
+from leadline.model.records import ShortRepr
 
 
 class TableRole(StrEnum):
@@ -32,7 +32,7 @@ class ProblemKind(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Problem(Brief):
+class Problem(ShortRepr):
     """Rows that are probably wrong."""
 
     kind: ProblemKind
@@ -53,7 +53,7 @@ class Period:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TableBrief(Brief):
+class TableBrief(ShortRepr):
     id: str
     name: str
     """With its schema or folder, where another dataset has the same name."""
@@ -93,7 +93,7 @@ class PersonalData:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SourceBrief(Brief):
+class SourceBrief(ShortRepr):
     """Of one source, or of several together. It holds only values that may leave."""
 
     _not_in_repr = ("datasets", "areas", "links", "personal", "problems")
@@ -136,7 +136,7 @@ class CodeMeaning:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ColumnMeaning(Brief):
+class ColumnMeaning(ShortRepr):
     """What a column's codes stand for, and the rules that it keeps."""
 
     lookup: str | None = None

@@ -9,7 +9,7 @@ from leadline.model.datasets import DatasetKind
 from leadline.model.domains import DomainMatch
 from leadline.model.findings import Finding, Signature, Status
 from leadline.model.keys import Relationship, When
-from leadline.model.records import Brief, Records
+from leadline.model.records import Records, ShortRepr
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -80,7 +80,7 @@ class Totals:
 
 
 @dataclass(frozen=True, kw_only=True)
-class FindingRef(Brief):
+class FindingRef(ShortRepr):
     """What a decision is about."""
 
     kind: str

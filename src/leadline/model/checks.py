@@ -8,7 +8,7 @@ from leadline.model.errors import CheckFailedError
 from leadline.model.findings import Finding
 from leadline.model.listed_checks import ListedKind
 from leadline.model.measures import Violation
-from leadline.model.records import Brief
+from leadline.model.records import ShortRepr
 from leadline.model.wording import counted, percent
 
 MASK = "***"
@@ -117,7 +117,7 @@ class CheckResult(Finding):
 
 
 @dataclass(frozen=True)
-class Measurement(Brief):
+class Measurement(ShortRepr):
     """Figures, and the values behind them. A violation has a value for each of `columns`."""
 
     figures: Figures
@@ -141,7 +141,7 @@ class Measurement(Brief):
 
 
 @dataclass(frozen=True)
-class CheckRun(Brief):
+class CheckRun(ShortRepr):
     """A check that has just run: its result, and the violations behind each set of figures."""
 
     result: CheckResult
@@ -149,7 +149,7 @@ class CheckRun(Brief):
 
 
 @dataclass(frozen=True)
-class Learnt(Brief):
+class Learnt(ShortRepr):
     """The checks that were learnt for one dataset."""
 
     dataset: str

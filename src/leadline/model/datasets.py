@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from leadline.model.errors import AmbiguousNameError, NotFoundError
-from leadline.model.records import Brief
+from leadline.model.records import ShortRepr
 
 OTHER_TEXT = "(other text)"
 """The last part of the path of a document that holds what lies outside a file's tables."""
@@ -52,7 +52,7 @@ class SourceRecord:
 
 
 @dataclass(frozen=True)
-class Column(Brief):
+class Column(ShortRepr):
     name: str
     type: ColumnType
     native_type: str = ""
@@ -96,7 +96,7 @@ class HiddenValue:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Dataset(Brief):
+class Dataset(ShortRepr):
     """A table, a view, a file, a collection of files or a document, as its source lists it."""
 
     _not_in_repr = ("columns", "members", "layout", "foreign_keys")

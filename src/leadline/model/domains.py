@@ -7,6 +7,8 @@ from leadline.model.findings import Finding
 
 DOMAINS = "domains"
 """The plugin that searches for personal data. Nothing counts as clean until it has finished."""
+SENSITIVE = "sensitive_data"
+"""The domain of a column that is marked sensitive without saying what it holds."""
 INSTALL_TESSERACT = "Install the tesseract program to search it."
 """Ends the reason for a gap that OCR would close."""
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from enum import IntEnum, StrEnum
 from typing import ClassVar
 
-from leadline.model.records import Brief
+from leadline.model.records import ShortRepr
 
 
 class Status(StrEnum):
@@ -45,7 +45,7 @@ class Signature:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Finding(Brief):
+class Finding(ShortRepr):
     """One fact about a dataset, or about some of its columns, with the evidence for it.
 
     A plugin adds a kind by subclassing this as a frozen, keyword-only dataclass with a `kind`.

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from leadline.model.keys import Relationship
-from leadline.model.records import Brief
+from leadline.model.records import ShortRepr
 
 
 @dataclass(frozen=True, kw_only=True)
-class JoinStep(Brief):
+class JoinStep(ShortRepr):
     """Adds `dataset`, which is one end of `link`, to the datasets before it."""
 
     dataset: str
@@ -22,7 +22,7 @@ class JoinStep(Brief):
 
 
 @dataclass(frozen=True, kw_only=True)
-class JoinPath(Brief):
+class JoinPath(ShortRepr):
     """One way to join some datasets. Its SQL keeps every row of the first."""
 
     _not_in_repr = ("steps", "sql", "warnings")

@@ -9,7 +9,7 @@ from leadline.model.errors import LeadlineError
 from leadline.model.fields import FieldMask
 from leadline.model.findings import Finding
 from leadline.model.profiles import Scalar
-from leadline.model.records import Brief, Records
+from leadline.model.records import Records, ShortRepr
 
 
 class LakeError(LeadlineError):
@@ -127,7 +127,7 @@ class Segment:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LoadResult(Brief):
+class LoadResult(ShortRepr):
     """One table's plan and, once it has run, its outcome."""
 
     _not_in_repr = ("reasons",)
@@ -174,7 +174,7 @@ class LoadResults(Records[LoadResult]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LoadRecord(Brief):
+class LoadRecord(ShortRepr):
     """What a lake keeps of one load of a table. This is a stored format."""
 
     table: str
@@ -209,7 +209,7 @@ class DifferingKey:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Verification(Brief):
+class Verification(ShortRepr):
     """How one table of a lake compares with its source. The counts are of rows."""
 
     name: str
@@ -236,7 +236,7 @@ class Verification(Brief):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TableStatus(Brief):
+class TableStatus(ShortRepr):
     name: str
     table: str
     """Its path in the lake."""

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from leadline.model.errors import LeadlineError
 from leadline.model.fields import FieldLayout
-from leadline.model.records import Brief
+from leadline.model.records import ShortRepr
 
 
 class SeveralPeopleError(LeadlineError):
@@ -55,7 +55,7 @@ class PersonRequest:
 
 
 @dataclass(frozen=True, kw_only=True)
-class PersonMatch(Brief):
+class PersonMatch(ShortRepr):
     """One person whom the values may mean."""
 
     label: str
@@ -69,7 +69,7 @@ class PersonMatch(Brief):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Holding(Brief):
+class Holding(ShortRepr):
     """What one dataset holds of a person."""
 
     id: str
@@ -85,7 +85,7 @@ class Holding(Brief):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReferringRows(Brief):
+class ReferringRows(ShortRepr):
     """Rows that point at the person and are not theirs, such as the orders that they handled."""
 
     dataset: str
@@ -104,7 +104,7 @@ class SearchGap:
 
 
 @dataclass(frozen=True, kw_only=True)
-class PersonReport(Brief):
+class PersonReport(ShortRepr):
     people: int
     """How many distinct people match. With several, nothing is followed until one is picked."""
     matches: tuple[PersonMatch, ...] = ()
@@ -116,7 +116,7 @@ class PersonReport(Brief):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ErasedTable(Brief):
+class ErasedTable(ShortRepr):
     """This is a stored format."""
 
     table: str
@@ -129,7 +129,7 @@ class ErasedTable(Brief):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ErasurePlan(Brief):
+class ErasurePlan(ShortRepr):
     found: PersonReport
     tables: tuple[ErasedTable, ...]
     statements: dict[str, tuple[str, ...]] = field(repr=False)
@@ -137,7 +137,7 @@ class ErasurePlan(Brief):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Receipt(Brief):
+class Receipt(ShortRepr):
     """The record of one erasure, with none of the person's values. This is a stored format."""
 
     id: str
@@ -163,6 +163,6 @@ class Receipt(Brief):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ErasureResult(Brief):
+class ErasureResult(ShortRepr):
     plan: ErasurePlan
     receipt: Receipt

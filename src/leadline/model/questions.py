@@ -12,14 +12,14 @@ from leadline.model.domains import DomainMatch, Match
 from leadline.model.findings import Status
 from leadline.model.graph import ColumnId
 from leadline.model.keys import PrimaryKey, Relationship
-from leadline.model.records import Brief
+from leadline.model.records import ShortRepr
 
 SURE = 0.9
 """Nobody is asked about a finding with this score or more."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Question(Brief):
+class Question(ShortRepr):
     """Like findings, which one answer can settle."""
 
     kind: str

@@ -17,7 +17,7 @@ _short = reprlib.Repr()
 _short.maxstring, _short.maxother, _short.maxtuple, _short.maxlevel = 70, 70, 4, 2
 
 
-class Brief:
+class ShortRepr:
     """A dataclass whose repr leaves out the fields that have their default, and cuts long ones."""
 
     _not_in_repr: ClassVar[tuple[str, ...]] = ()

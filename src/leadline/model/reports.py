@@ -9,14 +9,14 @@ from html import escape
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from leadline.model.conversions import Conversion, ReadPlan
-from leadline.model.curation import findings_in_force
+from leadline.model.curation import Description, Owner, Term, findings_in_force
 from leadline.model.datasets import ColumnType, Dataset
 from leadline.model.domains import DOMAINS, DomainMatch, NotSearched
 from leadline.model.fields import ColumnField, Fields
 from leadline.model.findings import Finding, Note, RowCount, Stage, Status
 from leadline.model.keys import PrimaryKey
 from leadline.model.profiles import Profile, Scalar, ValueSummary
-from leadline.model.records import Brief, Records
+from leadline.model.records import Records, ShortRepr
 from leadline.model.wording import counted
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ F = TypeVar("F", bound=Finding)
 
 
 @dataclass(frozen=True)
-class ColumnReport(Brief):
+class ColumnReport(ShortRepr):
     """A column's main figures. Those that no scan has measured, or that are withheld, are None."""
 
     name: str
@@ -182,6 +182,20 @@ class Report:
         if column is not None:
             return [note.text for note in self.all(Note, column)]
         return [*self.dataset.notes, *(note.text for note in self.all(Note) if not note.columns)]
+
+    def description(self, column: str | None = None) -> str:
+        """What a person wrote about a column, or about the dataset."""
+        return next((found.text for found in self.about(Description, column)), "")
+
+    def comment(self, column: str | None = None) -> str:
+        """What the source says about it."""
+        return (self.dataset if column is None else self.dataset.column(column)).comment or ""
+
+    def owner(self, column: str | None = None) -> str:
+        return next((found.name for found in self.about(Owner, column)), "")
+
+    def terms(self, column: str | None = None) -> list[str]:
+        return [found.name for found in self.about(Term, column)]
 
     def as_row(self) -> dict[str, object]:
         dataset = self.dataset

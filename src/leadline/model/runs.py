@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from leadline.model.checks import CheckResult
 from leadline.model.errors import LeadlineError
-from leadline.model.records import Brief
+from leadline.model.records import ShortRepr
 
 
 class CancelledScanError(LeadlineError):
@@ -48,7 +48,7 @@ class Failure:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScanResult(Brief):
+class ScanResult(ShortRepr):
     """How a scan went. What it found is in the catalog."""
 
     sources: tuple[str, ...]
@@ -85,7 +85,7 @@ class DatasetEstimate:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Estimate(Brief):
+class Estimate(ShortRepr):
     """What a scan of all rows would meet. The totals leave out what is not known."""
 
     sources: tuple[str, ...]
@@ -108,7 +108,7 @@ class RunState(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Run(Brief):
+class Run(ShortRepr):
     """A scan as the catalog records it. Times are ISO, in UTC."""
 
     number: int = 0

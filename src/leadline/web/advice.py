@@ -7,6 +7,7 @@ _IN_A_BROWSER = {
     r"--(key|watermark|mask|history)\b": r"the load setting `\1`",
     r"--format (parquet)": r"the load setting `format: \1`",
     r" with --to\b": "",
+    r"assign it with --broken": "assign it and tick that its values repeat",
     r", or set LEADLINE_DEBUG=1[^.]*": "",
     r"Check --only ": "Check the dataset pattern ",
     r"^--only\b": "The list of datasets to read",

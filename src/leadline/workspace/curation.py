@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import getpass
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import cache
@@ -15,11 +15,9 @@ from leadline.model.access import Privilege
 from leadline.model.browsing import FindingRef, SeenFinding
 from leadline.model.curation import (
     Description,
-    DraftDescription,
     Owner,
-    Term,
 )
-from leadline.model.domains import DomainMatch, Match
+from leadline.model.domains import SENSITIVE, DomainMatch
 from leadline.model.errors import NotFoundError, SettingsError, StaleError
 from leadline.model.findings import Finding, Signature, Stage, Status
 from leadline.model.keys import Key, PrimaryKey, Relationship, UniqueKey
@@ -28,12 +26,11 @@ from leadline.model.records import Records
 from leadline.model.reports import Report
 from leadline.model.versions import now
 from leadline.model.wording import counted, with_columns
-from leadline.workspace.decisions import DecisionStep, is_same, save
+from leadline.workspace.decisions import DecisionStep, claim_of, revert, save
 from leadline.workspace.edits import Values, changes
+from leadline.workspace.finding_lookup import FindingLookup
 from leadline.workspace.policy import UserContext
 
-SENSITIVE = "sensitive_data"
-"""The domain of a column that is marked sensitive without saying what it holds."""
 Verb = Literal["accept", "reject", "replace", "undo"]
 
 _ALSO_KEPT = ("columns", "groups", "when")
@@ -49,7 +46,7 @@ class Batch:
     """Set once they are saved, if they changed anything."""
 
 
-class Curation:
+class Curation(FindingLookup):
     """Records decisions, which override what scans infer and outlast them.
 
     `accept`, `reject` and `undo` take a finding of a report, or one from `domain`, `key`,
@@ -64,83 +61,24 @@ class Curation:
     def __init__(self, context: UserContext, by: str | None = None) -> None:
         policy = context.policy()
         policy.require(Privilege.CURATE)
-        self._context, self._resources = context, context.resources
+        super().__init__(context)
         owners_name = by or os.environ.get("LEADLINE_USER") or _login()
         self._by = owners_name if policy.is_owner else policy.user
         self._batch: Batch | None = None
-        self._read: Callable[[str], Report] | None = None
 
-    def domain(self, dataset: str, columns: Sequence[str], name: str) -> DomainMatch:
-        report = self._report(dataset, columns)
-        for found in report.in_force:
-            if isinstance(found, DomainMatch) and found.identity == (*columns, name):
-                return found
-        if name == SENSITIVE and not columns:
-            raise SettingsError("Name the column that is sensitive, after the dataset.")
-        sensitive, groups = (True, ()) if name == SENSITIVE else self._definition(name)
-        return DomainMatch(
-            dataset=report.id,
-            columns=_at_most_one(columns, "domain"),
-            name=name,
-            sensitive=sensitive,
-            groups=groups,
-            match=Match.CONTAINS if name == SENSITIVE or not columns else Match.VALUES,
-        )
-
-    def key(self, dataset: str, columns: Sequence[str], primary: bool = False) -> Finding:
-        if not columns:
-            raise SettingsError("Name the key's columns after the dataset.")
-        kind = PrimaryKey if primary else UniqueKey
-        return kind(dataset=self._report(dataset, columns).id, columns=tuple(columns))
-
-    def relationship(
-        self, dataset: str, columns: Sequence[str], parent: str, parent_columns: Sequence[str] = ()
-    ) -> Relationship:
-        """By default to the columns that a scan found, or else to the parent's primary key."""
-        report, target = self._report(dataset, columns), self._report(parent, parent_columns)
-        found = {
-            link.parent_columns: link.when
-            for link in report.in_force
-            if isinstance(link, Relationship)
-            and (link.columns, link.parent) == (tuple(columns), target.id)
-        }
-        keys = tuple(parent_columns) or next(iter(found), target.primary_key or ())
-        if not columns or len(keys) != len(columns):
-            raise SettingsError(
-                f"Name the columns that refer, and with --to as many columns of {target.id}."
-            )
-        if (report.id, tuple(columns)) == (target.id, keys):
-            raise SettingsError("A column cannot refer to itself. Name another with --to.")
-        return Relationship(
-            dataset=report.id,
-            columns=tuple(columns),
-            parent=target.id,
-            parent_columns=keys,
-            when=found.get(keys),
-        )
-
-    def term(self, dataset: str, columns: Sequence[str], name: str) -> Term:
-        from leadline.workspace.glossary import terms_in
-
-        report, glossary = self._report(dataset, columns), terms_in(self._resources.settings)
-        borne = (term.name for term in report.in_force if isinstance(term, Term))
-        names = {each.casefold(): each for each in (*borne, *glossary)}
-        if name.casefold() not in names:
-            missing = NotFoundError.among("term", name, glossary)
-            raise NotFoundError(f"{missing} `leadline glossary add` makes one.")
-        about = _at_most_one(columns, "term")
-        return Term(dataset=report.id, columns=about, name=names[name.casefold()])
-
-    def accept(self, *findings: Finding) -> None:
+    def accept(self, *findings: Finding, broken: bool = False) -> None:
         """Confirms them, or adds those that no scan has found.
 
+        A new key whose values repeat is refused, unless it is meant to show as `broken`.
         A relationship rejects any other parent that a scan had suggested for its columns.
         """
         with self.together() as batch:
-            for rival in (rival for finding in findings for rival in self._rivals(finding)):
-                chosen = (*findings, *(step.finding for step in batch.steps))
-                if not any(is_same(rival, each) for each in chosen):
-                    self._revise("reject", [rival], Status.REJECTED)
+            for key in (each for each in findings if isinstance(each, Key) and not broken):
+                self._require_distinct(key)
+            rivals = {claim_of(rival): rival for each in findings for rival in self._rivals(each)}
+            for chosen in (*findings, *(step.finding for step in batch.steps)) if rivals else ():
+                rivals.pop(claim_of(chosen), None)
+            self._revise("reject", rivals.values(), Status.REJECTED)
             self._revise("accept", findings, Status.ACCEPTED)
 
     def reject(self, *findings: Finding) -> None:
@@ -155,21 +93,39 @@ class Curation:
         """
         with self.together():
             new = self._in_place_of(finding, instead) if isinstance(instead, str) else instead
-            if is_same(new, finding):
+            if claim_of(new) == claim_of(finding):
                 raise SettingsError("That is the finding as it stands. Accept it instead.")
-            if objection := self.objection(new):
-                raise SettingsError(objection)
             self.reject(finding)
             self.accept(new)
 
     def undo(self, *findings: Finding) -> None:
         """Withdraws the decisions on them, so that scans have the say again."""
         stored = self._resources.catalog.decisions({finding.dataset for finding in findings})
-        if not any(is_same(old, new) for old in stored if old.decided for new in findings):
+        if {claim_of(old) for old in stored if old.decided}.isdisjoint(map(claim_of, findings)):
             raise NotFoundError("Nobody has decided on that. `leadline decisions` lists what was.")
         self._revise("undo", self._with_primary(findings, rejected=True), None)
 
-    def decide(self, verb: Verb, findings: Sequence[FindingRef], instead: str = "") -> int | None:
+    def undo_version(self, version: int) -> int:
+        """Takes back all that one answer or one workbook saved, and restores what that replaced.
+
+        What someone has changed again since stays as it is. Returns how many changes it took back.
+        """
+        policy = self._context.policy()
+        made, replaced = (
+            [d for d in side if policy.sees(d.dataset) and policy.sees(d.target or d.dataset)]
+            for side in policy.queries.changes_to_decisions(version)
+        )
+        with self.together():
+            self._require_rights("undo", made)
+            self._require_rights("reject", [d for d in replaced if d.status is Status.REJECTED])
+        restored = list(map(self._as_defined, replaced))
+        if not (count := revert(self._resources.catalog, version, made, restored, self._by)):
+            raise NotFoundError(f"Version {version} has no decision that still stands.")
+        return count
+
+    def decide(
+        self, verb: Verb, findings: Sequence[FindingRef], instead: str = "", broken: bool = False
+    ) -> int | None:
         """Acts on items of the review queue, or findings named like them. Returns the new version.
 
         A `SeenFinding` is refused if someone else has decided otherwise since it was seen.
@@ -179,8 +135,10 @@ class Curation:
             if verb == "replace":
                 for finding in chosen:
                     self.replace(finding, instead)
+            elif verb == "accept":
+                self.accept(*chosen, broken=broken)
             elif chosen:
-                {"accept": self.accept, "reject": self.reject, "undo": self.undo}[verb](*chosen)
+                (self.reject if verb == "reject" else self.undo)(*chosen)
         return batch.version
 
     @contextmanager
@@ -201,20 +159,6 @@ class Curation:
             self._batch = self._read = None
         if save_them and batch.steps:
             batch.version = save(self._resources.catalog, batch.steps, self._by)
-
-    def objection(self, finding: Finding) -> str | None:
-        """What the last scan's figures say against a key."""
-        if not isinstance(finding, Key):
-            return None
-        report = self._report(finding.dataset, finding.columns)
-        profiles = [found for name in finding.columns if (found := report.one(Profile, name))]
-        if len(profiles) < len(finding.columns):
-            return None
-        filled = min(p.rows for p in profiles) - sum(p.nulls for p in profiles)
-        if (values := prod(p.distinct for p in profiles)) >= filled:
-            return None
-        names, at_most = " with ".join(finding.columns), "at most " * (len(profiles) > 1)
-        return f"{names} is no key: {filled:,} rows have {at_most}{counted(values, 'value')}."
 
     def written(self, dataset: str, column: str | None = None) -> dict[str, str]:
         """The `description` and the `owner` as they stand."""
@@ -254,30 +198,6 @@ class Curation:
         self._context.policy().require_owner()
         return Records(each for each in self._resources.catalog.decisions() if each.decided)
 
-    def finding(self, ref: FindingRef) -> Finding:
-        """The finding that a review item stands for."""
-        match ref.kind:
-            case DomainMatch.kind:
-                return self.domain(ref.dataset, ref.columns, ref.name)
-            case Term.kind:
-                return self.term(ref.dataset, ref.columns, ref.name)
-            case PrimaryKey.kind | UniqueKey.kind:
-                return self.key(ref.dataset, ref.columns, primary=ref.kind == PrimaryKey.kind)
-            case Relationship.kind:
-                parent = ref.parent or ""
-                return self.relationship(ref.dataset, ref.columns, parent, ref.parent_columns)
-            case DraftDescription.kind:
-                return self._draft(ref)
-        self._report(ref.dataset, ())
-        raise SettingsError("The kind is domain, term, primary_key, unique_key or relationship.")
-
-    def _draft(self, ref: FindingRef) -> DraftDescription:
-        for found in self._report(ref.dataset, ref.columns).in_force:
-            is_here = found.columns == ref.columns
-            if is_here and isinstance(found, DraftDescription) and found.text == ref.text:
-                return found
-        raise NotFoundError("That description is no longer proposed.")
-
     def _is_open(self, ref: FindingRef, verb: Verb, instead: str) -> bool:
         """False where it has been decided that way already."""
         if not (isinstance(ref, SeenFinding) and ref.seen):
@@ -296,31 +216,28 @@ class Curation:
             raise StaleError(f"{what} was {found.status} by {found.decided.by} in the meantime.")
         return True
 
-    def _in_place_of(self, old: Finding, typed: str) -> Finding:
-        report, typed = self._report(old.dataset, old.columns), typed.strip()
-        if not typed:
-            raise SettingsError("Say what is right instead.")
-        match old:
-            case DomainMatch():
-                return self.domain(report.id, old.columns, typed)
-            case Term():
-                return self.term(report.id, old.columns, typed)
-            case Key():
-                return self.key(report.id, _listed(typed, report), isinstance(old, PrimaryKey))
-            case Relationship():
-                parent, columns = self._parent(typed)
-                new = self.relationship(report.id, old.columns, parent.id, _listed(columns, parent))
-                return replace(new, when=old.when)
-        return Description(dataset=report.id, columns=old.columns, text=typed)
+    def _require_distinct(self, key: Key) -> None:
+        """By the last scan's counts. A key that the catalog has already may be a broken one."""
+        report = self._report(key.dataset, key.columns)
+        found = _find(report, key)
+        profiles = [each for name in key.columns if (each := report.one(Profile, name))]
+        if (found and found.status is not Status.REJECTED) or len(profiles) < len(key.columns):
+            return
+        filled = min(p.rows for p in profiles) - sum(p.nulls for p in profiles)
+        if (values := prod(p.distinct for p in profiles)) < filled:
+            names, at_most = " with ".join(key.columns), "at most " * (len(profiles) > 1)
+            raise SettingsError(
+                f"{names} is no key: {filled:,} rows have {at_most}{counted(values, 'value')}. "
+                "If it should be one, assign it with --broken."
+            )
 
-    def _parent(self, typed: str) -> tuple[Report, str]:
-        """With the columns in brackets after it, unless those are part of its name."""
-        name, bracket, columns = typed.removesuffix(")").rpartition("(")
-        if not (bracket and typed.endswith(")")):
-            return self._report(typed, ()), ""
-        with suppress(NotFoundError):
-            return self._report(typed, ()), ""
-        return self._report(name.strip(), ()), columns
+    def _as_defined(self, decision: Finding) -> Finding:
+        """Its domain may have become sensitive since it was withdrawn."""
+        if isinstance(decision, DomainMatch) and decision.name != SENSITIVE:
+            with suppress(NotFoundError):
+                sensitive, groups = self._definition(decision.name)
+                return replace(decision, sensitive=sensitive, groups=groups)
+        return decision
 
     def _rivals(self, link: Finding) -> list[Relationship]:
         """Other parents that a scan suggests for the same rows of the same columns."""
@@ -349,12 +266,6 @@ class Curation:
     def _edit(self, finding: Finding, keep: bool) -> None:
         self._revise("edit", [finding], Status.ACCEPTED if keep else None)
 
-    def _definition(self, name: str) -> tuple[bool, tuple[str, ...]]:
-        from leadline.discovery.domains.library import load_library
-
-        domain = load_library(self._resources.settings).entry(name).domain
-        return domain.is_sensitive, tuple(domain.groups)
-
     def _require_rights(self, verb: str, findings: Sequence[Finding]) -> None:
         """Taking back what keeps a column's values hidden would let the next scan show them."""
         policy = self._context.policy()
@@ -368,14 +279,6 @@ class Curation:
                 hides = any(report.is_sensitive(name) for report, names in ends for name in names)
             if hides and verb in ("reject", "undo"):
                 policy.require(Privilege.VIEW_SENSITIVE)
-
-    def _report(self, dataset: str, columns: Sequence[str]) -> Report:
-        report = (self._read or self._context.policy().report)(dataset)
-        for name in columns:
-            report.dataset.column(name)
-            if columns.count(name) > 1:
-                raise SettingsError(f"The column {name!r} is named twice.")
-        return report
 
     def _decided(self, finding: Finding, status: Status) -> Finding:
         """Without the day's figures: a report shows it with those of the last scan."""
@@ -399,28 +302,12 @@ class Curation:
 
 def written(report: Report, column: str | None) -> dict[str, str]:
     """The description and the owner of a column or a dataset."""
-    return {
-        "description": next((found.text for found in report.about(Description, column)), ""),
-        "owner": next((found.name for found in report.about(Owner, column)), ""),
-    }
+    return {"description": report.description(column), "owner": report.owner(column)}
 
 
 def _find(report: Report, finding: Finding) -> Finding | None:
-    return next((found for found in report.in_force if is_same(found, finding)), None)
-
-
-def _listed(text: str, report: Report) -> tuple[str, ...]:
-    """Columns as someone typed them: with commas between, and in any case."""
-    names = report.dataset.column_names
-    spelt = {name.casefold(): name for name in names} | {name: name for name in names}
-    typed = [text] if text in spelt else filter(None, map(str.strip, text.split(",")))
-    return tuple(spelt.get(name) or spelt.get(name.casefold(), name) for name in typed)
-
-
-def _at_most_one(columns: Sequence[str], what: str) -> tuple[str, ...]:
-    if len(columns) > 1:
-        raise SettingsError(f"A {what} belongs to one column, or to the dataset. Name one at most.")
-    return tuple(columns)
+    alike = (found for found in report.in_force if found.kind == finding.kind)
+    return next((found for found in alike if claim_of(found) == claim_of(finding)), None)
 
 
 def _login() -> str:

@@ -19,7 +19,7 @@ from leadline.model.records import Records
 from leadline.model.reports import Report
 from leadline.workspace import review_workbook
 from leadline.workspace.curation import Curation, written
-from leadline.workspace.decisions import is_same
+from leadline.workspace.decisions import claim_of
 from leadline.workspace.policy import AccessPolicy, UserContext
 from leadline.workspace.resources import PathLike
 from leadline.workspace.review_import import Imported, Importer
@@ -29,6 +29,7 @@ _FIRST_PAGE = Window()
 _LONGEST_DRAFT = 2000
 _LONGEST_MODEL_NAME = 100
 _DATASETS_AT_ONCE = 5000
+_NEEDED = (*REVIEWED_KINDS, Description, Owner, Conversion)
 
 
 class Review:
@@ -75,12 +76,13 @@ class Review:
         return Records(map(ReviewItem.of, reviewable(report)))
 
     def decided_in(self, version: int) -> Records[ReviewItem]:
-        """The items whose decision, as it stands, was made in that version of the catalog."""
+        """The decisions, descriptions and owners of one version of the catalog that still stand."""
         policy = self._context.policy()
-        decided = policy.queries.decided_in(version)
-        reports = policy.reports({each.dataset for each in decided}, REVIEWED_KINDS)
-        found = (f for report in reports for f in reviewable(report) if f.decided)
-        return Records(ReviewItem.of(f) for f in found if any(is_same(f, d) for d in decided))
+        made, _ = policy.queries.changes_to_decisions(version)
+        reports = policy.reports({each.dataset for each in made}, _NEEDED)
+        signed = {(claim_of(each), each.decided) for each in made if each.decided}
+        found = (f for r in reports for f in (*reviewable(r), *r.all(Description), *r.all(Owner)))
+        return Records(ReviewItem.of(f) for f in found if (claim_of(f), f.decided) in signed)
 
     def export_workbook(
         self,
@@ -165,7 +167,7 @@ class Review:
         report = policy.report(dataset)
         if not 0 < len(text) <= _LONGEST_DRAFT:
             raise SettingsError(f"A description has from 1 to {_LONGEST_DRAFT:,} characters.")
-        if any(written.text == text for written in report.about(Description, column or None)):
+        if report.description(column or None) == text:
             raise SettingsError("That is its description already.")
         model = " ".join(model.split())[:_LONGEST_MODEL_NAME] or "unnamed"
         draft = DraftDescription(
@@ -190,8 +192,7 @@ class Review:
 
 def _reports(policy: AccessPolicy, source: str | None) -> dict[str, Report]:
     """Without the lakes' copies, unless a lake is the source or a model has described one."""
-    kinds = (*REVIEWED_KINDS, Description, Owner, Conversion)
-    found = policy.resources.catalog.reports(kinds=kinds, source=source)
+    found = policy.resources.catalog.reports(kinds=_NEEDED, source=source)
     return {
         each.id: policy.redacted(each)
         for each in found
@@ -202,8 +203,7 @@ def _reports(policy: AccessPolicy, source: str | None) -> dict[str, Report]:
 
 def _owner(report: Report, columns: Sequence[str]) -> str:
     """A column's own, or else its dataset's."""
-    owners = (found.name for name in (*columns, None) for found in report.about(Owner, name))
-    return next(owners, "")
+    return next(filter(None, map(report.owner, (*columns, None))), "")
 
 
 def _ownership(reports: list[Report], owner: str | None) -> Callable[[Report, Sequence[str]], bool]:
@@ -224,8 +224,7 @@ def _finding_rows(items: Sequence[ReviewItem], reports: dict[str, Report]) -> It
             own = alike[start : start + review_workbook.MOST_LINES]
             first, report = own[0], reports[own[0].dataset]
             is_one_subject = len(own) == 1 and len(first.columns) < 2
-            described = written(report, next(iter(first.columns), None))["description"]
-            described = described if is_one_subject else ""
+            described = report.description(*first.columns) if is_one_subject else ""
             owners = (_owner(reports[item.dataset], item.columns) for item in own)
             yield {
                 "dataset": "\n".join(in_one_line(item.dataset) for item in own),

@@ -10,7 +10,7 @@ from leadline.catalog.listings import reviewable
 from leadline.model.browsing import ReviewItem, SeenFinding
 from leadline.model.errors import LeadlineError, SettingsError, StaleError
 from leadline.model.findings import Status
-from leadline.model.records import Brief
+from leadline.model.records import ShortRepr
 from leadline.model.reports import Report
 from leadline.model.wording import with_columns
 from leadline.workspace.curation import Curation
@@ -27,7 +27,7 @@ _VERBS = {verb: verb for verb in VERBS} | {
 
 
 @dataclass(frozen=True)
-class RowChange(Brief):
+class RowChange(ShortRepr):
     place: str
     """The sheet and the row."""
     dataset: str
@@ -36,7 +36,7 @@ class RowChange(Brief):
 
 
 @dataclass(frozen=True)
-class RowProblem(Brief):
+class RowProblem(ShortRepr):
     place: str
     stale: bool
     """The catalog has changed since the export. Otherwise the row cannot be used as it is."""
@@ -44,7 +44,7 @@ class RowProblem(Brief):
 
 
 @dataclass(frozen=True)
-class Imported(Brief):
+class Imported(ShortRepr):
     changes: list[RowChange]
     problems: list[RowProblem]
     """Nothing of these rows is saved."""
@@ -88,7 +88,7 @@ class Importer:
                 try:
                     with self._curation.together():
                         done = {w.subject: self._grant(w, row) for w in wishes[row]}
-                    changes = {key: change for key, change in done.items() if change} | changes
+                    changes |= {k: c for k, c in done.items() if c and k not in changes}
                 except LeadlineError as error:
                     errors[row] = error
         order = {row.place: number for number, row in enumerate(rows)}

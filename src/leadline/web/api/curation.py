@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Response, UploadFile
+from pydantic import Field
 
 from leadline import InclusionRequest
 from leadline.model.browsing import Page, ReviewFilter, ReviewItem, SeenFinding
@@ -30,6 +31,12 @@ class Decision:
     verb: Verb
     subjects: list[SeenFinding]
     instead: str = ""
+    broken: bool = False
+
+
+@dataclass(frozen=True)
+class VersionToUndo:
+    version: Annotated[int, Field(ge=0, lt=2**31)]
 
 
 @dataclass(frozen=True)
@@ -112,10 +119,19 @@ def import_workbook(workspace: UsersWorkspace, file: UploadFile, dry_run: bool =
     return workspace.review.import_workbook(file.file.read(), dry_run=dry_run)
 
 
+@router.post("/review/undo", status_code=204)
+def undo_version(workspace: UsersWorkspace, asked: VersionToUndo) -> None:
+    """Takes back what an import or a decision saved, but for what has been changed again."""
+    workspace.curation().undo_version(asked.version)
+
+
 @router.post("/decisions", status_code=204)
 def decide(workspace: UsersWorkspace, decision: Decision) -> None:
-    """A finding serves as a subject. To accept what no scan has found assigns it."""
-    workspace.curation().decide(decision.verb, decision.subjects, decision.instead)
+    """A finding serves as a subject. To accept what no scan has found assigns it.
+
+    A new key whose values repeat is refused, unless it is meant to show as `broken`.
+    """
+    workspace.curation().decide(decision.verb, decision.subjects, decision.instead, decision.broken)
 
 
 @router.post("/descriptions", status_code=204)

@@ -13,7 +13,7 @@ from leadline.model.findings import Status
 from leadline.model.keys import Relationship
 from leadline.model.wording import counted
 from leadline.web.auth import UsersWorkspace
-from leadline.web.inputs import LARGEST_WORKBOOK, Count, FormFields, Paging, Posted
+from leadline.web.inputs import LARGEST_WORKBOOK, Count, FormFields, Paging, Posted, checked
 from leadline.web.rendering import done, download, render, url
 from leadline.workspace.curation import Verb
 from leadline.workspace.review_workbook import FilledRow
@@ -39,7 +39,7 @@ def queue(
     review = workspace.review
     only = ReviewFilter(kind=kind or None, status=status or None, source=source or None)
     last = review.decided_in(decided) if decided else []
-    page = partial(render, request, "review.html", only=only, decided=last)
+    page = partial(render, request, "review.html", only=only, decided=last, version=decided)
     if status:
         return page(page=review.items(only, window), counts=review.counts(only))
     questions = review.questions(only.source)
@@ -54,11 +54,17 @@ def decide(request: Request, workspace: UsersWorkspace, form: Posted) -> Respons
         given = list(filter(None, form.all(verb))) or form.all("ticked") if verb in form else []
         if subjects := [each for text in given for each in _decoded(text, list[SeenFinding])]:
             version = workspace.curation().decide(verb, subjects, form.text("instead"))
-            back = _back(form, subjects[0].dataset)
+            back = _back(form, url("/dataset", id=subjects[0].dataset))
             if version and back.partition("?")[0] == "/review":
                 back += f"{'&' if '?' in back else '?'}decided={version}"
             return done(request, back)
     raise SettingsError("Tick the findings first.")
+
+
+@router.post("/review/undo")
+def undo(request: Request, workspace: UsersWorkspace, form: Posted) -> Response:
+    workspace.curation().undo_version(checked(form.text("version"), Count))
+    return done(request, _back(form, "/review"))
 
 
 @router.post("/assign")
@@ -74,14 +80,11 @@ def assign(request: Request, workspace: UsersWorkspace, form: Posted) -> Respons
     )
     if bool(parent) != (subject.kind == Relationship.kind):
         raise SettingsError("For a reference, name the dataset. For a key, leave that box empty.")
-    finding = curation.finding(subject)
-    if "broken" not in form and (objection := curation.objection(finding)):
-        raise SettingsError(f"{objection} If it should be one, tick that its values repeat.")
     with curation.together() as batch:
-        curation.accept(finding)
+        curation.decide("accept", [subject], broken="broken" in form)
     rivals = [step.finding.target or "" for step in batch.steps if step.verb == "reject"]
     rejected = f" The reference to {', '.join(rivals)} is rejected." if rivals else ""
-    return done(request, _back(form, subject.dataset), f"Assigned.{rejected}")
+    return done(request, _back(form, url("/dataset", id=subject.dataset)), f"Assigned.{rejected}")
 
 
 @router.get("/review/workbook")
@@ -120,7 +123,7 @@ def describe(request: Request, workspace: UsersWorkspace, form: Posted) -> Respo
     dataset, column = form.exact("dataset"), form.exact("column") or None
     text, owner = (form.text(name) if name in form else None for name in ("text", "owner"))
     workspace.curation().describe(dataset, column, text, owner, form.shown())
-    return done(request, _back(form, dataset), "Saved.")
+    return done(request, _back(form, url("/dataset", id=dataset)), "Saved.")
 
 
 def _decoded(text: str, kind: type[T]) -> T:
@@ -130,7 +133,6 @@ def _decoded(text: str, kind: type[T]) -> T:
         raise SettingsError("The form is damaged. Reload the page, and try again.") from None
 
 
-def _back(form: FormFields, dataset: str) -> str:
+def _back(form: FormFields, otherwise: str) -> str:
     back = form.text("back")
-    is_own = back.partition("?")[0] in _WITH_DECISIONS
-    return back if is_own else url("/dataset", id=dataset)
+    return back if back.partition("?")[0] in _WITH_DECISIONS else otherwise

@@ -26,14 +26,14 @@ _DIALECTS = {"mssql": "tsql", "sybase": "tsql", "mariadb": "mysql"}
 
 @dataclass(frozen=True)
 class Platform:
-    platform: str = "file"
+    name: str = "file"
     """In DataHub's words."""
     database: str = ""
 
     @property
     def dialect(self) -> str:
         """SQLGlot's name for it, which is empty for standard SQL."""
-        name = _DIALECTS.get(self.platform, self.platform)
+        name = _DIALECTS.get(self.name, self.name)
         return name if name in set(Dialects) else ""
 
     def quote(self, *names: str) -> str:
@@ -43,13 +43,13 @@ class Platform:
 class Platforms:
     def __init__(self, sources: Iterable[SourceRecord], reports: Iterable[Report]) -> None:
         self._lakes = {report.dataset.source for report in reports if report.one(Lineage)}
-        self._by_source = defaultdict(Platform, {s.name: _origin(s.location) for s in sources})
+        self._by_source = defaultdict(Platform, {s.name: _platform_at(s.location) for s in sources})
 
     def of(self, dataset: Dataset) -> Platform:
-        origin = self._by_source[dataset.source]
+        platform = self._by_source[dataset.source]
         if dataset.source in self._lakes:  # Its location's path names no database.
-            return Platform(origin.platform)
-        return Platform("sqlite") if origin.platform == "file" and in_database(dataset) else origin
+            return Platform(platform.name)
+        return Platform("sqlite") if platform.name == "file" and in_database(dataset) else platform
 
     def has_twin(self, dataset: Dataset) -> bool:
         """Whether another source is a database of the same kind and name."""
@@ -60,7 +60,7 @@ def in_database(dataset: Dataset) -> bool:
     return dataset.kind in (DatasetKind.TABLE, DatasetKind.VIEW)
 
 
-def _origin(location: str) -> Platform:
+def _platform_at(location: str) -> Platform:
     if "://" not in location:
         return Platform()
     # URL parsers refuse the underscore of some drivers' names.

@@ -8,6 +8,7 @@ Each page starts in a folder as `make demo` leaves it, and its blocks run in ord
 - In a `pycon` block, a statement starts with `>>> `, and what Python prints stands below it.
 - A block whose first line is a file's name in a comment, as in `# leadline.yaml`, is written to
   that file.
+- `leadline serve &` serves the catalog until the page ends, and `NAME=...` sets a variable.
 """
 
 import contextlib
@@ -17,16 +18,22 @@ import re
 import runpy
 import shlex
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from pathlib import Path
 from unittest import mock
 
+import uvicorn
+
 from demo.company import generate
-from leadline import LeadlineError
+from leadline import LeadlineError, Workspace
 from leadline.cli import terminal
 from leadline.cli.main import main
+from leadline.web.app import create_app
+from leadline.workspace.authenticator import Authenticator
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -44,6 +51,8 @@ _VARYING = re.compile(
     re.VERBOSE,
 )
 _PROGRESS = "(progress)"
+_ASSIGNMENT = re.compile(r"([A-Z]+)=(?:\$\((.*)\)|(.*))")
+_ADDRESS = "127.0.0.1:8420"
 
 
 class Clone:
@@ -51,7 +60,9 @@ class Clone:
 
     def __init__(self, parent):
         self.folder, self._saved = parent.resolve() / "leadline", parent / "saved"
-        self._status = 0
+        self._status, self._address = 0, _ADDRESS
+        self._environment = {"XDG_CONFIG_HOME": str(self.folder / ".config"), "LOGNAME": "ana"}
+        self._environment["no_proxy"] = "127.0.0.1"
         generate(self.folder / "build/demo")
         shutil.copytree(ROOT / "demo", self.folder / "demo")
         self.type("leadline scan build/demo/shop.db build/demo/office")
@@ -63,7 +74,8 @@ class Clone:
         shutil.rmtree(self.folder)
         shutil.copytree(self._saved, self.folder)
         self._status, self._variables = 0, {}
-        return _BLOCK.sub(self._replay_block, page.read_text())
+        with contextlib.ExitStack() as self._until_the_end:
+            return _BLOCK.sub(self._replay_block, page.read_text())
 
     def _replay_block(self, block):
         language, body = block.groups()
@@ -99,15 +111,21 @@ class Clone:
 
     @contextlib.contextmanager
     def _as_its_user(self):
-        own = {"XDG_CONFIG_HOME": str(self.folder / ".config"), "LOGNAME": "ana"}
-        with contextlib.chdir(self.folder), mock.patch.dict(os.environ, own):
+        with contextlib.chdir(self.folder), mock.patch.dict(os.environ, self._environment):
             yield
 
     def type(self, command):
         """What a terminal shows of a command, apart from its progress bar."""
+        if assignment := _ASSIGNMENT.fullmatch(command):
+            name, inner, text = assignment.groups()
+            value = self.type(inner).strip() if inner else text
+            self._environment[name] = value.replace(_ADDRESS, self._address)
+            return ""
         program, _, filters = command.partition(" | ")
         with self._as_its_user():
-            if program.startswith(("leadline ", "python ")):
+            if program == "leadline serve &":
+                self._address, printed = self._until_the_end.enter_context(_served()), ""
+            elif program.startswith(("leadline ", "python ")):
                 self._status, printed = _in_process(shlex.split(program))
             else:
                 self._status, printed = _in_shell(program)
@@ -115,6 +133,21 @@ class Clone:
                 printed = _in_shell(filters, printed)[1]
         printed = printed.replace(str(self.folder), "/home/ana/leadline").strip("\n")
         return f"{printed}\n" if printed else ""
+
+
+@contextlib.contextmanager
+def _served():
+    """Yields its address. The usual port may be taken."""
+    app = create_app(Authenticator(Workspace()))
+    server = uvicorn.Server(uvicorn.Config(app, log_level="error"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield f"127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()
 
 
 def _in_process(words):

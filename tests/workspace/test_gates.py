@@ -38,6 +38,28 @@ def test_accepting_clears_a_failure_and_not_the_next(cli, orderly_shop):
     cli("diff", "--fail-on", "any", status=3)
 
 
+@pytest.mark.parametrize(
+    "meeting_it_first",
+    [("load", "shop", "--to", "lake", "--mask"), ("lake", "recrawl", "shop")],
+)
+def test_a_change_that_another_command_met_first_still_fails(cli, orderly_shop, meeting_it_first):
+    orderly_shop(f"{ORPHANS}; alter table orders add remark text")
+    cli(*meeting_it_first)
+    cli("scan")
+
+    found = {(each["kind"], each["dataset"]) for each in cli.json("diff", "--json")}
+
+    assert found == {("orphans", "shop/orders"), ("schema", "shop/orders")}
+    cli("diff", "--fail-on", "schema", status=3)
+
+
+def test_a_load_between_two_scans_is_no_difference(cli, orderly_shop):
+    cli("load", "shop", "--to", "lake", "--mask")
+    cli("scan")
+
+    cli("diff", "--fail-on", "any")
+
+
 def test_a_laxer_threshold_clears_no_stricter_gate_and_is_named(cli, orderly_shop):
     orderly_shop("delete from orders where order_id > 250")
     cli("scan")

@@ -24,10 +24,16 @@ _INFERRED, _REJECTED = Status.INFERRED, Status.REJECTED
 def differences(
     old: Sequence[Report], new: Sequence[Report], null_shift: float, count_shift: float
 ) -> list[Difference]:
-    """The shifts are the least that count: in the share of nulls, and relative to the old rows."""
+    """The shifts are the least that count: in the share of nulls, and relative to the old rows.
+
+    A lake's table that no scan has read is left out, because it only repeats its source's changes.
+    """
     before, after = ({report.id: report for report in reports} for reports in (old, new))
     found = []
     for id_ in sorted(before.keys() | after.keys()):
+        latest = after.get(id_) or before[id_]
+        if latest.one(Lineage) and not latest.one(Profile):
+            continue
         if id_ not in after:
             changes: list[_Change] = [(Kind.SCHEMA, (), "The dataset was removed")]
         else:

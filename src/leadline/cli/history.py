@@ -70,7 +70,7 @@ def versions(workspace: "Workspace", json: JsonFlag = False) -> None:
 def diff(
     workspace: "Workspace",
     old: Annotated[
-        int | None, typer.Argument(help="A version. By default, the one before the last scan.")
+        int | None, typer.Argument(help="A version. By default, that of the scan before the last.")
     ] = None,
     new: Annotated[int | None, typer.Argument(help="A version. By default, the latest.")] = None,
     fail_on: Annotated[

@@ -75,7 +75,7 @@ class History:
         limit: int | None = None,
         offset: int = 0,
     ) -> Records[Difference]:
-        """How two versions differ, by default from before the last scan to now.
+        """How two versions differ, by default from the scan before the last one to now.
 
         The shifts are the least changes that count: in a column's share of nulls, and in a
         dataset's rows as a share of their old number.
@@ -111,13 +111,14 @@ class History:
             erase(commit, name)
 
     def before_last_scan(self) -> int:
-        """A version. Runs that broke off count as part of the one that finished their work."""
-        version = 0
-        for place, run in enumerate(self._catalog.runs.latest(100)):
-            if place and run.state is RunState.FINISHED:
-                break
-            version = run.from_version
-        return version
+        """The version that the last finished scan before the latest one left.
+
+        A load or a search may meet a change first, and a scan may break off after it has met one.
+        All that they saved since that version therefore counts as the latest scan's news.
+        """
+        runs = self._catalog.runs.latest(_ALL_RUNS)
+        earlier = next((run for run in runs[1:] if run.state is RunState.FINISHED), None)
+        return min(earlier.version or earlier.from_version, runs[0].from_version) if earlier else 0
 
 
 def _as_seen(run: Run, policy: AccessPolicy) -> Run | None:

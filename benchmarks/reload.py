@@ -1,7 +1,7 @@
 """Second loads from PostgreSQL, each beside its first.
 
 Bars: 0.15 for 2,000 unchanged tables, and 0.4 for two million masked rows with a UUID key, of
-which one in a thousand has changed.
+which one in a thousand has changed. Name `tables` or `masked` to run only that one.
 """
 
 import tempfile
@@ -60,11 +60,15 @@ def twice(label: str, url: str, repeats: int, *options: str, change: str = "sele
 
 
 def main() -> None:
-    given = arguments(__doc__).parse_args()
+    parser = arguments(__doc__)
+    parser.add_argument("only", nargs="?", choices=("masked", "tables"))
+    given = parser.parse_args()
     with running_postgres("shared_buffers=1GB") as server:
-        url = people(server, int(2_000_000 * given.scale))
-        twice("masked rows, 0.1% changed", url, given.repeats, "--mask", change=CHANGE)
-        twice("unchanged tables", many_tables(server, int(2000 * given.scale)), given.repeats)
+        if given.only != "tables":
+            url = people(server, int(2_000_000 * given.scale))
+            twice("masked rows, 0.1% changed", url, given.repeats, "--mask", change=CHANGE)
+        if given.only != "masked":
+            twice("unchanged tables", many_tables(server, int(2000 * given.scale)), given.repeats)
 
 
 if __name__ == "__main__":

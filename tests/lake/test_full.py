@@ -59,7 +59,7 @@ def test_no_way_of_splitting_loses_or_repeats_a_row(shop):
         (6, 'EAST', -5, '1999-12-31 23:59:59'), (7, '', 10, '2031-07-15 00:00:00');""")
 
     for name, options in SPLITS.items():
-        assert shop.load(splits=4, **options).rows_read == 7, name
+        assert shop.load(mode="full", splits=4, **options).rows_read == 7, name
         shop.assert_equal()
         assert shop.call("status", "orders").files > 2, name
 
@@ -77,7 +77,7 @@ def test_rows_that_go_missing_fail_the_load_and_leave_the_old_table(shop, monkey
     whole = full.split_conditions
     monkeypatch.setattr(full, "split_conditions", lambda *given: whole(*given)[1:])
 
-    result = shop.attempt(split_by="id", splits=2)
+    result = shop.attempt(mode="full", split_by="id", splits=2)
 
     assert "should hold 3 rows and would hold 2" in result.error
     assert set(shop.folder().rglob("*.parquet")) == before

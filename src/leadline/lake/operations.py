@@ -1,9 +1,9 @@
 """What can be done to a loaded table. Each change is one commit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pyarrow as pa
 
@@ -13,7 +13,8 @@ from leadline.lake.loading import segments
 from leadline.lake.loading.committer import Committer, vacuum, with_change_time
 from leadline.lake.loading.merging import with_keys
 from leadline.lake.options import LoadOptions
-from leadline.lake.root import table_name
+from leadline.lake.records import loaded_at
+from leadline.lake.root import LakeRoot, table_name
 from leadline.lake.rows.rewriter import FileRewriter
 from leadline.lake.rows.schema import TargetSchema, layout_for, target_for, target_of, until_it_fits
 from leadline.lake.rows.stored import StoredRows, size_of
@@ -138,7 +139,13 @@ def loaded(table: TargetTable) -> Content:
     return table.content
 
 
-def status(path: str, table: TargetTable) -> TableStatus:
+def statuses(lake: LakeRoot, tables: Mapping[str, TargetTable]) -> list[TableStatus]:
+    """Of tables by their paths."""
+    times = loaded_at(lake.folder, tables)
+    return [_status(path, table, times.get(path)) for path, table in tables.items()]
+
+
+def _status(path: str, table: TargetTable, last_load: datetime | None) -> TableStatus:
     content = loaded(table)
     state, high = content.state, content.state.high_watermark
     return TableStatus(
@@ -151,7 +158,7 @@ def status(path: str, table: TargetTable) -> TableStatus:
         rows=content.rows,
         files=len(content.files),
         bytes=sum(file.size for file in content.files),
-        loaded_at=state.loaded_at,
+        loaded_at=last_load,
         mode=state.mode,
         key=state.key,
         watermarks=state.watermarks,

@@ -1,16 +1,16 @@
 """One load: crawl a source, discover what the plans need, and load table after table."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
-from dataclasses import replace
+from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from leadline.discovery.steps import caught
 from leadline.lake import hive, records, views
 from leadline.lake.erasures import ErasuresInForce
 from leadline.lake.loading.load import Moment, load, preview
+from leadline.lake.loading.unchanged import unchanged_tables
 from leadline.lake.options import LoadOptions
 from leadline.lake.planning.plan import Plan
 from leadline.lake.planning.planner import Planner
@@ -18,15 +18,14 @@ from leadline.lake.root import LakeRoot, Placer, RememberingRoot, table_path
 from leadline.lake.tables.state import Content, TableState
 from leadline.lake.tables.table import TargetTable
 from leadline.model.datasets import OTHER_TEXT, Dataset, DatasetKind, find_dataset
-from leadline.model.domains import DOMAINS
 from leadline.model.errors import LeadlineError, SettingsError, SourceError
 from leadline.model.loads import (
     ColumnMasks,
     LakeError,
     LeftOut,
+    LoadRecord,
     LoadResult,
     LoadResults,
-    Mode,
     Recrawled,
 )
 from leadline.model.reports import Report
@@ -34,16 +33,15 @@ from leadline.model.runs import Progress, ScanRequest
 from leadline.model.wording import some, when
 from leadline.pipeline.erasures import erasures_in_force
 from leadline.pipeline.lineage import LakeEntry, record_tables
-from leadline.pipeline.masks import MaskSearch
+from leadline.pipeline.load_discovery import LoadDiscovery
 from leadline.pipeline.scan import PartialScan, Scan
-from leadline.pipeline.scanner import PREVIEW_ROWS
 from leadline.pipeline.session import Session
-from leadline.settings.sampling import SampleSize
 from leadline.sources.base import SnapshotError, SqlSource
 from leadline.sources.documents.extract import is_document
 from leadline.sources.files.source import FileSource
 
-SOME_ROWS = SampleSize(limit=PREVIEW_ROWS, percent=None)
+T = TypeVar("T")
+
 _SHOWN = 3
 _GONE = (
     "The source no longer lists it, or a rule excludes it. The lake's {path} stays as it was "
@@ -52,102 +50,124 @@ _GONE = (
 _PROSE = "It is a document, not a table."
 _NO_TABLE = "No table was found in it. If it holds one, set `format` under `files` in a rule."
 
-_LoadOne = Callable[[Report, Moment, bool], LoadResult | None]
+
+@dataclass(frozen=True)
+class LoadRequest:
+    source: str
+    tables: Sequence[str]
+    """With none, all of the source's."""
+    overrides: Mapping[str, Any]
+    """Settings of the `load` section."""
+    segments: Collection[int]
+    dry_run: bool
+    planned: Callable[[LoadResult], None]
+    """It is given each table's plan before that runs."""
+    progress: Callable[[Progress], None]
+
+
+@dataclass(frozen=True)
+class _Snapshot:
+    """What holds for the tables that are loaded from one snapshot."""
+
+    moment: Moment
+    is_last: bool
+    """No later one is tried for the tables that this one fails."""
+    erasures: ErasuresInForce | None = None
+    unchanged: Container[str] = ()
 
 
 class Load:
-    def __init__(
-        self,
-        session: Session,
-        lake: LakeRoot,
-        overrides: Mapping[str, Any],
-        progress: Callable[[Progress], None],
-    ) -> None:
-        lake = RememberingRoot(lake.folder.location)
-        self._session, self._lake, self._progress = session, lake, progress
-        given = session.settings.validated(overrides, LoadOptions, "load")
-        self._overrides = {name: getattr(given, name) for name in given.model_fields_set}
-        self._placer, self._change = Placer(lake, ()), session.catalog.change("load")
-        self._reports: dict[str, Report] = {}
-        self._previewed: set[str] = set()
-        self._problems: dict[str, str] = {}
-        self._states: dict[str, TableState | None] = {}
-        self._masks: dict[str, ColumnMasks] = {}
-        self._erasures: ErasuresInForce | None = None
-        self._unchanged: list[tuple[TargetTable, LakeEntry]] = []
+    """Building one lists the source and chooses the tables."""
 
-    def run(
-        self,
-        source: str,
-        tables: Sequence[str],
-        segments: Collection[int],
-        dry_run: bool,
-        planned: Callable[[LoadResult], None],
-    ) -> LoadResults:
-        self._progress(Progress("Listing datasets"))
-        name, crawled = self._session.crawl(source)
-        crawled = [dataset for dataset in crawled if not self._is_in_lake(dataset)]
-        left_out = list(_left_out(crawled))
-        crawled = [dataset for dataset in crawled if dataset.kind is not DatasetKind.DOCUMENT]
-        if left_out and not crawled:
-            reasons = some([f"{each.dataset}: {each.reason}" for each in left_out], _SHOWN)
+    def __init__(self, session: Session, lake: LakeRoot, request: LoadRequest) -> None:
+        self._session, self._request = session, request
+        self._lake = RememberingRoot(lake.folder.location)
+        given = session.settings.validated(request.overrides, LoadOptions, "load")
+        self._overrides = {name: getattr(given, name) for name in given.model_fields_set}
+        self._change = session.catalog.change("load")
+        self._options, self._state = _once(self._resolved), _once(self._stored_state)
+        self._unchanged: list[tuple[TargetTable, LakeEntry]] = []
+        self._unfiled: list[LoadRecord] = []
+
+        request.progress(Progress("Listing datasets"))
+        name, listed = session.crawl(request.source)
+        listed = [dataset for dataset in listed if not self._is_in_lake(dataset)]
+        self._left_out = list(_left_out(listed))
+        self._crawled = [each for each in listed if each.kind is not DatasetKind.DOCUMENT]
+        if self._left_out and not self._crawled:
+            reasons = some([f"{each.dataset}: {each.reason}" for each in self._left_out], _SHOWN)
             raise SourceError(f"{name} holds no table. {reasons}")
-        chosen = _chosen(name, crawled, tables)
-        self._placer = Placer(self._lake, crawled)
-        self._progress(Progress("Planning"))
-        self._discover(chosen, crawled)
-        load_one = partial(self._load, segments=segments, dry_run=dry_run, planned=planned)
-        results = self._from_snapshots(chosen, crawled, load_one, dry_run)
-        if not dry_run:
-            self._record_unchanged()
-            views.refresh_views(self._lake)
-        return LoadResults(
-            results, () if tables else (*self._left_behind(crawled, results), *left_out)
+        self._chosen = _chosen(name, self._crawled, request.tables)
+        self._source = session.source(self._chosen[0])
+        self._placer = Placer(self._lake, self._crawled)
+        self._discovery = LoadDiscovery(
+            session, self._crawled, self._options, self._state, self._target
         )
 
-    def _from_snapshots(
-        self,
-        chosen: Sequence[Dataset],
-        crawled: Sequence[Dataset],
-        load_one: _LoadOne,
-        dry_run: bool,
-    ) -> list[LoadResult]:
+    def run(self) -> LoadResults:
+        self._request.progress(Progress("Planning"))
+        self._discovery.run(self._chosen)
+        try:
+            results = self._from_snapshots()
+        finally:
+            records.file_unchanged(self._lake.folder, self._unfiled)
+        if not self._request.dry_run:
+            self._record_unchanged()
+            views.refresh_views(self._lake)
+        if self._request.tables:
+            return LoadResults(results)
+        return LoadResults(results, (*self._left_behind(results), *self._left_out))
+
+    def _from_snapshots(self) -> list[LoadResult]:
         """Loads the tables from one snapshot, and from another those that it fails.
 
         A snapshot fails when its connection is lost, and for a table that is rebuilt meanwhile.
         """
+        chosen, is_last = self._chosen, False
         results: dict[str, LoadResult] = {}
-        is_alone = len(chosen) < 2 or isinstance(self._session.source(chosen[0]), FileSource)
-        is_wanted = any(self._options(dataset).snapshot == "load" for dataset in chosen)
-        is_last = False
         while waiting := [dataset for dataset in chosen if dataset.id not in results]:
-            with ExitStack() as stack:
-                moment = Moment.ALONE if is_alone else Moment.OWN
-                if is_wanted and not (is_alone or dry_run) and self._hold(stack, chosen[0]):
-                    moment = Moment.LATER if results else Moment.SHARED
-                if not dry_run:
-                    ids = [dataset.id for dataset in waiting]
-                    self._erasures = erasures_in_force(self._session, self._lake, crawled, ids)
+            with self._snapshot(waiting, is_last) as snapshot:
                 for dataset in waiting:
-                    self._progress(Progress(dataset.id, len(results), len(chosen)))
-                    if result := load_one(self._reports[dataset.id], moment, is_last):
+                    self._request.progress(Progress(dataset.id, len(results), len(chosen)))
+                    if result := self._load(self._discovery.reports[dataset.id], snapshot):
                         results[dataset.id] = result
             is_last = len(results) + len(waiting) == len(chosen)  # This one served no table.
         return [results[dataset.id] for dataset in chosen]
 
-    def _hold(self, stack: ExitStack, dataset: Dataset) -> bool:
-        """Opens a standing snapshot of the dataset's source, if it has one."""
-        if isinstance(source := self._session.source(dataset), SqlSource):
-            with suppress(LeadlineError):  # Each table will say that the server is gone.
-                return stack.enter_context(source.snapshot(standing=True)) is not None
-        return False
+    @contextmanager
+    def _snapshot(self, waiting: Sequence[Dataset], is_last: bool) -> Iterator[_Snapshot]:
+        """Holds a standing snapshot, if the source has one and the load has a use for it."""
+        source, chosen = self._source, self._chosen
+        moment = Moment.ALONE if len(chosen) < 2 or isinstance(source, FileSource) else Moment.OWN
+        if self._request.dry_run:
+            yield _Snapshot(moment, is_last)
+            return
+        is_wanted = any(self._options(dataset).snapshot == "load" for dataset in chosen)
+        with ExitStack() as stack:
+            name, unchanged = None, set[str]()
+            if isinstance(source, SqlSource):
+                with suppress(LeadlineError):  # Each table will say that the server is gone.
+                    if is_wanted and moment is Moment.OWN:
+                        name = stack.enter_context(source.snapshot(standing=True))
+                    unchanged = unchanged_tables(source, self._perhaps_unchanged(waiting), name)
+            if name:
+                moment = Moment.SHARED if len(waiting) == len(chosen) else Moment.LATER
+            ids = [dataset.id for dataset in waiting]
+            erasures = erasures_in_force(self._session, self._lake, self._crawled, ids)
+            yield _Snapshot(moment, is_last, erasures, unchanged)
 
-    def _left_behind(
-        self, crawled: Sequence[Dataset], results: Sequence[LoadResult]
-    ) -> Iterator[LeftOut]:
+    def _perhaps_unchanged(self, datasets: Sequence[Dataset]) -> list[tuple[Dataset, TableState]]:
+        return [
+            (dataset, state)
+            for dataset in datasets
+            if (state := self._state(dataset)) and not self._options(dataset).restores_deleted
+            if dataset.id not in self._discovery.changed
+        ]
+
+    def _left_behind(self, results: Sequence[LoadResult]) -> Iterator[LeftOut]:
         """The source's tables in the lake that it no longer lists."""
+        crawled, location = self._crawled, self._source.location
         ids, placed = {dataset.id for dataset in crawled}, {result.table for result in results}
-        location = self._session.source(crawled[0]).location
         for path in self._lake.paths(under=table_path(replace(crawled[0], schema=""))):
             content = None
             with suppress(LakeError):  # One that cannot be opened is not this load's concern.
@@ -167,108 +187,83 @@ class Load:
         written = lake if lake.startswith(f"{source}/") else own
         return written.startswith(f"{source}/") and place.startswith(f"{written}/")
 
-    def _options(self, dataset: Dataset) -> LoadOptions:
-        return self._session.options("load", LoadOptions, dataset).model_copy(
-            update=self._overrides
-        )
+    def _resolved(self, dataset: Dataset) -> LoadOptions:
+        options = self._session.options("load", LoadOptions, dataset)
+        return options.model_copy(update=self._overrides)
 
-    def _discover(self, chosen: Sequence[Dataset], crawled: Sequence[Dataset]) -> None:
-        search = MaskSearch(self._session, crawled, self._options, self._state, self._target)
-        masked, rest = list[Dataset](), list[Dataset]()
-        for dataset in chosen:
-            (masked if search.is_masked(dataset) else rest).append(dataset)
-        keyless = list(filter(self._needs_key, rest))
-        # A segment that fails is recorded, and would not lead to a closer look.
-        simple = [d for d in rest if not (self._needs_key(d) or self._options(d).segment_by)]
-        self._scan(keyless, ["keys", DOMAINS])
-        self._scan(simple, [DOMAINS], preview=True)
-        self._scan([dataset for dataset in rest if dataset.id not in self._reports], [DOMAINS])
-        self._reports |= search.scan(masked)
-        self._masks, self._problems = search.masks(self._reports, masked), search.problems
-
-    def _scan(
-        self, datasets: Sequence[Dataset], plugins: Sequence[str], preview: bool = False
-    ) -> None:
-        if not datasets:
-            return
-        partial = PartialScan(datasets, "discovery for a load", SOME_ROWS, preview)
-        scan = Scan(self._session, ScanRequest(plugins=tuple(plugins)), partial=partial)
-        scan.run()
-        self._reports |= scan.reports
-        self._previewed = (self._previewed - scan.reports.keys()) | scan.previewed
-
-    def _state(self, dataset: Dataset) -> TableState | None:
+    def _stored_state(self, dataset: Dataset) -> TableState | None:
         """Of its table, before this load."""
-        if dataset.id not in self._states:
-            content = None
-            with suppress(LeadlineError):  # Its plan will say what is wrong.
-                path = self._placer.path(dataset, self._options(dataset).table)
-                content = self._lake.content(path)
-            self._states[dataset.id] = content.state if content else None
-        return self._states[dataset.id]
+        with suppress(LeadlineError):  # Its plan will say what is wrong.
+            if content := self._lake.content(self._path(dataset)):
+                return content.state
+        return None
+
+    def _path(self, dataset: Dataset) -> str:
+        return self._placer.path(dataset, self._options(dataset).table)
 
     def _target(self, dataset: Dataset) -> TargetTable:
-        return self._lake.open(self._placer.path(dataset, self._options(dataset).table))
+        return self._lake.open(self._path(dataset))
 
-    def _needs_key(self, dataset: Dataset) -> bool:
-        options = self._options(dataset).following(self._state(dataset))
-        is_used = options.mode is Mode.INCREMENTAL or options.history or options.buckets
-        return bool(is_used) and not (options.key or dataset.primary_key)
-
-    def _load(
-        self,
-        report: Report,
-        moment: Moment,
-        is_last: bool,
-        segments: Collection[int],
-        dry_run: bool,
-        planned: Callable[[LoadResult], None],
-    ) -> LoadResult | None:
-        """None if the table needs a new snapshot, unless this one `is_last`."""
-        session, dataset, errors = self._session, report.dataset, list[str]()
+    def _load(self, report: Report, snapshot: _Snapshot) -> LoadResult | None:
+        """None if the table needs a new snapshot."""
+        session, request, dataset = self._session, self._request, report.dataset
         result, started_at = LoadResult(name=dataset.name, dataset=dataset.id), datetime.now(UTC)
+
+        plan: Plan
+
+        def make_plan() -> Plan:
+            nonlocal result
+            made = self._plan(report, snapshot)
+            request.planned(result := made.described())
+            return made
+
+        def replan() -> Plan | None:
+            nonlocal report, plan
+            if not (closer := self._discovery.closer_look(dataset)):
+                return None
+            if closer.dataset.error:
+                raise LakeError(closer.dataset.error)
+            report = closer
+            return (plan := make_plan())
+
+        errors: list[str] = []
         with caught(errors.append):
-            if problem := dataset.error or self._problems.get(dataset.id):
+            if problem := dataset.error or self._discovery.problems.get(dataset.id):
                 raise LakeError(problem)
-            options = self._options(dataset)
-            path = self._placer.path(dataset, options.table)
             if not dataset.columns:
-                return self._of_nothing(result, path, options)
-            source, masks = session.source(dataset), self._masks.get(dataset.id, ColumnMasks())
-
-            def make_plan() -> Plan:
-                nonlocal result
-                planner = Planner(self._lake, path, source, report, options)
-                made = planner.plan(masks, session.key)
-                planned(result := made.described())
-                return replace(made, erasures=self._erasures)
-
+                return self._of_nothing(result, dataset)
             plan = make_plan()
-            if dry_run:
+            if request.dry_run:
                 return preview(plan, session.engine)
-
-            def replan() -> Plan | None:
-                nonlocal report, plan
-                if not (closer := self._closer_look(dataset)):
-                    return None
-                if closer.dataset.error:
-                    raise LakeError(closer.dataset.error)
-                report = closer
-                return (plan := make_plan())
-
             try:
-                result, table = load(plan, session.engine, segments, replan, moment)
+                outcome = load(plan, session.engine, request.segments, replan, snapshot.moment)
             except SnapshotError:
-                if is_last:
+                if snapshot.is_last:
                     raise
                 return None
-            self._record(plan, table, report)
-            if options.hive and table.content:
-                hive.declare(table, options.hive, options.hive_password)
+            result = outcome.result
+            self._unfiled += filter(None, [outcome.unfiled])
+            self._record(plan, outcome.table, report)
+            if plan.options.hive and outcome.table.content:
+                hive.declare(outcome.table, plan.options.hive, plan.options.hive_password)
         result = replace(result, error=errors[0]) if errors else result
-        if result.error and not dry_run:
+        if result.error and not request.dry_run:
             self._record_failure(dataset, result, started_at)
         return result
+
+    def _plan(self, report: Report, snapshot: _Snapshot) -> Plan:
+        dataset, found = report.dataset, self._discovery
+        options, source = self._options(dataset), self._session.source(dataset)
+        planner = Planner(self._lake, self._path(dataset), source, report, options)
+        plan = planner.plan(found.masks.get(dataset.id, ColumnMasks()), self._session.key)
+        # What was asked of the source is about the table as it was before the discovery.
+        state = plan.table.content and plan.table.content.state
+        return replace(
+            plan,
+            erasures=snapshot.erasures,
+            search=found.searches.get(dataset.id),
+            is_source_unchanged=dataset.id in snapshot.unchanged and state == self._state(dataset),
+        )
 
     def _record(self, plan: Plan, table: TargetTable, report: Report) -> None:
         """A table that has changed enters the catalog at once. The others share commits later."""
@@ -292,28 +287,32 @@ class Load:
         state = self._state(dataset)
         if state and state.dataset == dataset.id:
             with suppress(LeadlineError):
-                path = self._placer.path(dataset, self._options(dataset).table)
+                path = self._path(dataset)
                 record = records.record_of(replace(result, table=path), dataset, started_at)
                 records.file_failure(self._lake.open(path), record)
 
-    def _of_nothing(self, result: LoadResult, path: str, options: LoadOptions) -> LoadResult:
+    def _of_nothing(self, result: LoadResult, dataset: Dataset) -> LoadResult:
         """A file that once had rows and now has not even a header may be a failed export."""
-        content = self._lake.content(path)
+        content = self._lake.content(path := self._path(dataset))
         if content and content.rows:
             raise LakeError(
                 f"It is empty, without even a header, so {path} was left as it was. If its rows "
                 "are gone, truncate the table."
             )
         note = "It is empty, so there is nothing to load."
-        return replace(result, mode=options.mode, rows_read=0, rows=0, notes=(note,))
+        return replace(result, mode=self._options(dataset).mode, rows_read=0, rows=0, notes=(note,))
 
-    def _closer_look(self, dataset: Dataset) -> Report | None:
-        """A full description, where a preview missed values that need other types."""
-        if dataset.id not in self._previewed:
-            return None
-        self._scan([dataset], [DOMAINS])
-        report = self._reports[dataset.id]
-        return report if report.dataset.columns != dataset.columns else None
+
+def _once(answer: Callable[[Dataset], T]) -> Callable[[Dataset], T]:
+    """Keeps each dataset's first answer."""
+    answers: dict[str, T] = {}
+
+    def remembered(dataset: Dataset) -> T:
+        if dataset.id not in answers:
+            answers[dataset.id] = answer(dataset)
+        return answers[dataset.id]
+
+    return remembered
 
 
 def _as_listed(content: Content) -> object:

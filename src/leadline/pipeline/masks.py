@@ -1,6 +1,6 @@
 """Finds out what a load must mask, from the tables that it loads and those that bear on them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -36,7 +36,7 @@ from leadline.pipeline.scanner import PREVIEW_ROWS
 from leadline.pipeline.session import Session
 
 _OF_ONE_TABLE = ("profile", DOMAINS, "appearance")
-_OF_ALL_TABLES = (*_OF_ONE_TABLE, "keys", "relationships")
+MASKING_PLUGINS = (*_OF_ONE_TABLE, "keys", "relationships")
 _KEY_TYPES = (ColumnType.TEXT, ColumnType.INTEGER)
 _FIRST_ROWS = ReadRequest(sample=Sample(SampleMethod.LIMIT, PREVIEW_ROWS, PREVIEW_ROWS))
 
@@ -58,17 +58,25 @@ class MaskSearch:
     def is_masked(self, dataset: Dataset) -> bool:
         return self._options(dataset).mask or self._policy(dataset).automatic
 
-    def scan(self, masked: Sequence[Dataset]) -> dict[str, Report]:
-        """Reads all their rows, and those of the tables that may bear on their masks."""
-        if not masked:
+    def scan(self, masked: Sequence[Dataset], done: Collection[str]) -> dict[str, Report]:
+        """Reads all their rows, and those of the tables that may bear on their masks.
+
+        The catalog's findings serve for those of them that are `done`.
+        """
+        reused = {dataset.id for dataset in masked}.intersection(done)
+        due = [d for d in self._with_related(masked) if d.id not in reused] if masked else []
+        if not due:
             return {}
-        related = PartialScan(self._with_related(masked), "discovery for a load", "all")
-        scan = Scan(self._session, ScanRequest(plugins=_OF_ALL_TABLES), partial=related)
+        related = PartialScan(due, "discovery for a load", "all")
+        scan = Scan(self._session, ScanRequest(plugins=MASKING_PLUGINS), partial=related)
         for failure in (each for each in scan.run().failures if each.plugin):
             ids = [failure.subject] if failure.subject else [each.id for each in masked]
             problem = f"It cannot be masked, for {failure.plugin} failed: {failure.message}"
             self.problems |= dict.fromkeys(ids, problem)
-        return scan.reports
+        # The scan may have found new links from these.
+        return {
+            report.id: report for report in self._session.catalog.reports(reused)
+        } | scan.reports
 
     def masks(
         self, reports: Mapping[str, Report], masked: Sequence[Dataset]
@@ -121,7 +129,7 @@ class MaskSearch:
             known = self._session.catalog.reports([dataset.id], kinds=[DomainMatch, Relationship])
             earlier = tuple(found for report in known for found in report.findings)
             rows = self._session.engine.open(source, dataset, _FIRST_ROWS)
-            seen = self._inspect(rows, Report(dataset)).report
+            seen = self.inspect(rows, Report(dataset)).report
             if rows.count < PREVIEW_ROWS:
                 table = rows.with_plan(seen.read_plan).head(dataset.column_names, rows.count)
                 for name in (n for n in table.column_names if seen.type_of(n) in _KEY_TYPES):
@@ -148,7 +156,7 @@ class MaskSearch:
             )
             stored = StoredRows(each.data, each.content.schema, each.content.files)
             rows = self._session.engine.open(stored, held, ReadRequest(columns=held.column_names))
-            inspection = self._inspect(rows, Report(held, decisions))
+            inspection = self.inspect(rows, Report(held, decisions))
             if failures := inspection.failures:
                 raise LakeError(f"What the lake holds cannot be searched: {failures[0].message}")
             yield inspection.report
@@ -174,7 +182,7 @@ class MaskSearch:
             unexplained=unexplained | dict(masks.unexplained),
         )
 
-    def _inspect(self, rows: Rows, report: Report) -> Inspected:
+    def inspect(self, rows: Rows, report: Report) -> Inspected:
         """Nothing of it is stored."""
         session = self._session
         inspection = Inspection(report, RowsRead(rows.count, rows), session.checkpoint)

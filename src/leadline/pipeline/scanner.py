@@ -202,7 +202,7 @@ class DatasetScanner:
         dataset, session, policy = task.dataset, self._session, task.options.save_values
         layers = session.settings.layers("files", dataset.source, dataset.schema, dataset.name)
         how = (session.source(dataset).location, [layer for _, layer in layers if layer], sampling)
-        read = digest(task.listing, of_rows or secrets.token_hex(), _release(), *how)
+        read = digest(task.listing, of_rows or secrets.token_hex(), release(), *how)
         shared = (read, decisions_fingerprint(task.known, Stage.INSPECT), policy)
         return {LISTED: task.listing, READ: read, SAVE_VALUES: policy} | {
             (plugin.name, Stage.INSPECT): digest(
@@ -214,5 +214,5 @@ class DatasetScanner:
 
 
 @cache
-def _release() -> list[str]:
+def release() -> list[str]:
     return [installed.version for installed in distributions(name="leadline")]

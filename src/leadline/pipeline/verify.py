@@ -23,7 +23,7 @@ from leadline.model.loads import LakeError, Verification
 from leadline.model.reports import Report
 from leadline.model.runs import Progress, ScanRequest
 from leadline.pipeline.erasures import erasures_in_force
-from leadline.pipeline.load import SOME_ROWS
+from leadline.pipeline.load_discovery import SOME_ROWS
 from leadline.pipeline.scan import PartialScan, Scan
 from leadline.pipeline.session import Session
 

@@ -190,6 +190,10 @@ class Transactions:
     written_since: Callable[[int], str]
     """SQL that holds at least for the rows that were written since an earlier horizon."""
 
+    def follows(self, epoch: str, horizon: int) -> bool:
+        """Whether its rows can tell what was written since an earlier horizon."""
+        return epoch == self.epoch and horizon <= self.horizon
+
 
 class SnapshotError(DatasetError):
     """A snapshot is gone, or can no longer show a table. A new one may."""
@@ -279,8 +283,17 @@ class SqlSource(Source):
         """SQL for a 64-bit integer that changes with any value of these columns, if it has one."""
         return None
 
-    def transactions(self, dataset: Dataset, snapshot: str | None = None) -> Transactions | None:
-        return None
+    def transactions(
+        self, datasets: Sequence[Dataset], snapshot: str | None = None
+    ) -> dict[str, Transactions]:
+        """By id, for those tables whose rows tell of them. A few statements serve all."""
+        return {}
+
+    def count_unwritten(
+        self, horizons: Sequence[tuple[Dataset, int]], snapshot: str | None = None
+    ) -> dict[str, int]:
+        """By id, the rows of each table in which no row was written since its horizon."""
+        return {}
 
 
 @contextmanager

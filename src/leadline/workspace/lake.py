@@ -117,11 +117,11 @@ class Lake:
 
         `options` override the settings. `planned` is given each table's plan before it runs.
         """
-        from leadline.pipeline.load import Load
+        from leadline.pipeline.load import Load, LoadRequest
 
+        request = LoadRequest(str(source), tables, options, segments, dry_run, planned, progress)
         with self._resources.session(self._engine) as session:
-            load = Load(session, self._lake, options, progress)
-            return load.run(str(source), tables, segments, dry_run, planned)
+            return Load(session, self._lake, request).run()
 
     def verify(
         self,
@@ -156,17 +156,17 @@ class Lake:
 
     def tables(self) -> Records[TableStatus]:
         self._lake.require_tables()
-        return Records(operations.status(*each) for each in self._lake.loaded().items())
+        return Records(operations.statuses(self._lake, self._lake.loaded()))
 
     def status(self, table: str) -> TableStatus:
         path = self._lake.find(table)
-        return operations.status(path, self._lake.open(path))
+        return operations.statuses(self._lake, {path: self._lake.open(path)})[0]
 
     def loads(self, *tables: str, limit: int | None = None) -> Records[LoadRecord]:
         """The record of these tables' loads, or of all, the latest first. `limit` is for each."""
         paths = map(self._lake.find, tables) if tables else self._lake.require_tables()
-        found = (each for path in paths for each in records.read(self._lake.open(path), limit))
-        return Records(sorted(found, key=lambda record: record.started_at, reverse=True))
+        opened = {path: self._lake.open(path) for path in paths}
+        return Records(records.read(self._lake.folder, opened, limit))
 
     def segments(self, table: str) -> tuple[Segment, ...]:
         """Those of the segmented load that is under way, or of the last one."""

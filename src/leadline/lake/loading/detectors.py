@@ -99,9 +99,8 @@ def _by_row_versions(job: Job, stored: Baseline, last: TableState | None) -> Det
 def _by_transactions(job: Job, stored: Baseline, now: Transactions) -> Detection:
     earlier = stored.checksums
     sums = checksums.take(job, now.row_hash, earlier) if job.plan.detector.mirrors_source else None
-    baseline = Baseline(digest(now.epoch), sums, now.horizon)
-    horizon = stored.horizon if stored.subject == baseline.subject else None
-    if horizon is None or horizon > now.horizon:
+    baseline = Baseline(now.epoch, sums, now.horizon)
+    if (horizon := stored.horizon) is None or not now.follows(stored.subject, horizon):
         return Detection(baseline)
     spans, key = checksums.changed_spans(earlier, sums), job.plan.key
     where = sql.both(merging.source_condition(job, spans), exp.Var(this=now.written_since(horizon)))
@@ -154,7 +153,8 @@ def _transactions(job: Job) -> Transactions | None:
     extract = job.extract
     if not extract.is_sql or extract.query:
         return None
-    return extract.database.transactions(extract.dataset, extract.snapshot)
+    told = extract.database.transactions([extract.dataset], extract.snapshot)
+    return told.get(extract.dataset.id)
 
 
 def _row_hash(job: Job, *names: str) -> str | None:

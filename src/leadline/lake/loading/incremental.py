@@ -33,8 +33,7 @@ def load_changes(job: Job, content: Content) -> PendingCommit:
     if not detection.is_conclusive:
         return _reread(job, files, detection)
     if detection.spans == []:
-        last = state.last_load.source_rows if state.last_load else None
-        counted = last if detection.rows is None else detection.rows
+        counted = state.source_rows if detection.rows is None else detection.rows
         return PendingCommit(files, 0, 0, source_rows=counted, baseline=detection.baseline)
     pending = _compared(job, files, detection, state.high_watermark)
     pending.follows_watermarks &= not was_backfilled

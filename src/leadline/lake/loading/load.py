@@ -9,7 +9,7 @@ from enum import Enum, auto
 from leadline.engines.base import Engine
 from leadline.lake import records
 from leadline.lake.deleted_keys import DeletedKeys
-from leadline.lake.loading import segments
+from leadline.lake.loading import segments, unchanged
 from leadline.lake.loading.committer import Committer, clean_up, with_change_time
 from leadline.lake.loading.full import load_all
 from leadline.lake.loading.incremental import load_changes
@@ -22,7 +22,7 @@ from leadline.lake.rows.rewriter import FileRewriter
 from leadline.lake.rows.schema import TargetSchema
 from leadline.lake.rows.storable import TEXT, UnfitError, is_text_by_force, storable
 from leadline.lake.suppression import Suppression
-from leadline.lake.tables.state import Content, MaskPolicy, TableState, Watermark
+from leadline.lake.tables.state import Content, DataFile, MaskPolicy, TableState, Watermark
 from leadline.lake.tables.table import TargetTable
 from leadline.model.errors import DatasetError, SettingsError
 from leadline.model.loads import LoadRecord, LoadResult, SegmentStatus
@@ -42,6 +42,15 @@ class Moment(Enum):
     """The source has no snapshot for the whole load, or the settings ask for none."""
     LATER = auto()
     """The load's first snapshot failed the table."""
+
+
+@dataclass(frozen=True)
+class LoadedTable:
+    result: LoadResult
+    table: TargetTable
+    """As the load left it."""
+    unfiled: LoadRecord | None = None
+    """Its record, where the table is unchanged and so had no commit to carry that."""
 
 
 @dataclass(frozen=True)
@@ -69,11 +78,10 @@ def load(
     chosen_segments: Collection[int] = (),
     replan: Callable[[], Plan | None] = lambda: None,
     moment: Moment = Moment.ALONE,
-) -> tuple[LoadResult, TargetTable]:
+) -> LoadedTable:
     """Loads a table, and tries again wherever the rows prove a guess of the plan wrong.
 
     `replan` is asked for a better plan if the source cannot be read as this one describes it.
-    The table is returned as the load left it.
     """
     if chosen_segments and not plan.is_segmented:
         raise SettingsError("Only a full load with `segment_by` has segments to choose from.")
@@ -83,7 +91,7 @@ def load(
         plan = replace(plan, table=Committer(engine, plan.masker).catch_up(plan.table))
         target = target or segments.resumed_target(plan)
         try:
-            return _attempt(plan, target, run)
+            return _left_alone(plan, target, run) or _attempt(plan, target, run)
         except UnfitError as error:
             target = target.avoiding(error)
         except RepeatedKeyError as error:
@@ -96,7 +104,18 @@ def load(
             plan, target = better, None
 
 
-def _attempt(plan: Plan, target: TargetSchema, run: _Run) -> tuple[LoadResult, TargetTable]:
+def _left_alone(plan: Plan, target: TargetSchema, run: _Run) -> LoadedTable | None:
+    """Where neither the source nor the plan has changed, no row is read and no file written."""
+    if not (pending := unchanged.as_it_stands(plan)):
+        return None
+    job = _job(plan, plan.extract, FileRewriter(run.engine, plan.table.staging), target)
+    job.notes.extend(_source_notes(job, run.moment, has_snapshot=True))
+    result, content = _concluded(job, pending, run)
+    is_same = unchanged.is_same(plan.table.content, content)
+    return LoadedTable(result, plan.table, content.state.last_load) if is_same else None
+
+
+def _attempt(plan: Plan, target: TargetSchema, run: _Run) -> LoadedTable:
     """One try, from one snapshot. If it fails, it removes the files that it wrote."""
     rewriter = FileRewriter(run.engine, plan.table.staging, plan.options.writers)
     reading = plan.extract.in_snapshot(plan.options.snapshot != "none")
@@ -105,26 +124,37 @@ def _attempt(plan: Plan, target: TargetSchema, run: _Run) -> tuple[LoadResult, T
             job = _job(plan, extract, rewriter, target)
             pending = _write_files(job, run.chosen_segments)
         if not pending.is_complete:
-            return _unfinished(job, pending), plan.table
-        job.notes.extend(_source_notes(job, run.moment))
-        result = _result(job, pending)
-        content = _content(job, pending, records.record_of(result, extract.dataset, run.started_at))
-        before = plan.table.content
-        by_watermarks = bool(
-            pending.follows_watermarks
-            and before
-            and (before.state.history, before.state.watermarks) == (True, plan.watermarks)
-        )
-        operation = "WRITE" if plan.from_scratch else "MERGE"
-        records.file_last(plan.table)
-        if plan.erasures:
-            plan.erasures.require_current()
-        committer = Committer(run.engine, plan.masker)
-        table = committer.commit(plan.table, content, operation, kept, by_watermarks)
+            return LoadedTable(_unfinished(job, pending), plan.table)
+        job.notes.extend(_source_notes(job, run.moment, bool(extract.snapshot)))
+        result, content = _concluded(job, pending, run)
+        if unchanged.is_same(plan.table.content, content) and not plan.is_segmented:
+            return LoadedTable(result, plan.table, content.state.last_load)
+        table = _commit(job, content, kept, pending.follows_watermarks)
     if plan.from_scratch:
         segments.note_commit(plan.table.staging, plan.is_segmented)
     clean_up(table, others)
-    return result, table
+    return LoadedTable(result, table)
+
+
+def _concluded(job: Job, pending: PendingCommit, run: _Run) -> tuple[LoadResult, Content]:
+    result = _result(job, pending)
+    record = records.record_of(result, job.extract.dataset, run.started_at)
+    return result, _content(job, pending, record)
+
+
+def _commit(
+    job: Job, content: Content, kept: list[DataFile], follows_watermarks: bool
+) -> TargetTable:
+    plan, before = job.plan, job.plan.table.content
+    was_alike = before and before.state.history and before.state.watermarks == plan.watermarks
+    records.file_last(plan.table)
+    if plan.erasures:
+        plan.erasures.require_current()
+    operation = "WRITE" if plan.from_scratch else "MERGE"
+    committer = Committer(job.rewriter.engine, plan.masker)
+    return committer.commit(
+        plan.table, content, operation, kept, follows_watermarks and bool(was_alike)
+    )
 
 
 def _write_files(job: Job, chosen_segments: Collection[int]) -> PendingCommit:
@@ -182,6 +212,7 @@ def _content(job: Job, pending: PendingCommit, record: LoadRecord) -> Content:
         watermarks=plan.watermarks,
         high_watermark=_high_watermark(plan, pending, last),
         baseline=pending.baseline,
+        last_search=plan.search,
         deleted=carried.deleted if carried else (),
         deleted_with=carried.deleted_with if carried else None,
         history=plan.history,
@@ -232,7 +263,7 @@ def _unfinished(job: Job, pending: PendingCommit) -> LoadResult:
     return replace(_result(job, pending), rows=rows, notes=(waiting,), error=error)
 
 
-def _source_notes(job: Job, moment: Moment) -> Iterator[str]:
+def _source_notes(job: Job, moment: Moment, has_snapshot: bool) -> Iterator[str]:
     """What a reader of the table must know of how it stands to the source."""
     plan, before = job.plan, job.plan.table.content
     if plan.options.restores_deleted and before and before.state.deleted:
@@ -244,7 +275,7 @@ def _source_notes(job: Job, moment: Moment) -> Iterator[str]:
         yield f"{hidden} Only the visible rows were loaded."
     if moment is Moment.LATER:
         yield "Read from a later snapshot than other tables, as the first could no longer show it."
-    elif moment is Moment.OWN or (moment is Moment.SHARED and not job.extract.snapshot):
+    elif moment is Moment.OWN or (moment is Moment.SHARED and not has_snapshot):
         yield "Read without a shared snapshot, so it may show another moment than other tables."
 
 

@@ -11,7 +11,7 @@ from leadline.lake.reading.change_query import ChangeQuery
 from leadline.lake.reading.extract import Extract
 from leadline.lake.reading.watermarks import WatermarkRange
 from leadline.lake.rows.schema import TargetSchema
-from leadline.lake.tables.state import MaskPolicy
+from leadline.lake.tables.state import LastSearch, MaskPolicy
 from leadline.lake.tables.table import TargetTable
 from leadline.model.errors import suggestion
 from leadline.model.loads import LoadResult, Mode, Treatment
@@ -90,6 +90,10 @@ class Plan:
     notes: tuple[str, ...]
     """Discovery's notes on the types that it gave to text columns."""
     erasures: ErasuresInForce | None = None
+    search: LastSearch | None = None
+    """The search that this plan rests on, for the table to remember."""
+    is_source_unchanged: bool = False
+    """The source has shown that it has the very rows that the last load saw."""
 
     @property
     def watermarks(self) -> tuple[str, ...]:

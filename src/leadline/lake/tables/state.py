@@ -7,6 +7,8 @@ from typing import TypeVar
 import msgspec
 import pyarrow as pa
 
+from leadline.model.domains import DomainMatch
+from leadline.model.encoding import decoded, encoded
 from leadline.model.fields import FieldMask
 from leadline.model.loads import LakeError, LoadRecord, Mode, TableFormat, Treatment
 
@@ -130,6 +132,20 @@ class Baseline:
         return [in_own_folder(file) for file in self.digests or ()]
 
 
+@dataclass(frozen=True)
+class LastSearch:
+    """How the source stood when a load last searched it for types, keys and personal data."""
+
+    subject: str
+    """A digest of what must stay the same for the findings to hold."""
+    horizon: int
+    """The search saw all that transactions with lower numbers wrote."""
+    spare_rows: int = 0
+    """How many more written rows may be searched by themselves, before all rows are."""
+    previewed: tuple[DomainMatch, ...] = ()
+    """The personal data in the first rows. No catalog stores what only those have shown."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class TableState:
     """What a table remembers between loads."""
@@ -163,6 +179,7 @@ class TableState:
     watermarks: tuple[str, ...] = ()
     high_watermark: Watermark | None = None
     baseline: Baseline | None = None
+    last_search: LastSearch | None = None
     deleted: tuple[DataFile, ...] = ()
     """Files in the own folder, with the keys that only a load asked to be full brings back."""
     deleted_with: str | None = None
@@ -183,6 +200,11 @@ class TableState:
     @property
     def source_location(self) -> str:
         return self.origin.removesuffix(f"/{self.dataset_path}")
+
+    @property
+    def source_rows(self) -> int | None:
+        """How many rows the last load counted in the source."""
+        return self.last_load.source_rows if self.last_load else None
 
     @property
     def remembered_mode(self) -> Mode | None:
@@ -222,13 +244,14 @@ def in_own_folder(file: DataFile) -> DataFile:
 
 
 def encode(record: object) -> bytes:
-    return msgspec.json.encode(record, order="deterministic")
+    return encoded(record).encode()
 
 
 def decode(stored: bytes | str, kind: type[T]) -> T:
     try:
-        if msgspec.json.decode(stored, type=_Versioned).version > FORMAT_VERSION:
+        text = stored if isinstance(stored, str) else stored.decode()
+        if decoded(text, _Versioned).version > FORMAT_VERSION:
             raise LakeError("A later Leadline wrote this table. Upgrade Leadline to use it.")
-        return msgspec.json.decode(stored, type=kind)
-    except msgspec.DecodeError:
+        return decoded(text, kind)
+    except (msgspec.DecodeError, UnicodeDecodeError):
         raise LakeError("Leadline's record of this table is damaged. Load it anew.") from None

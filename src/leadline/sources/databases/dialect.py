@@ -151,9 +151,17 @@ class Dialect(Connector):
         return digest(rows) if rows else None
 
     def transactions(
-        self, connections: Connections, dataset: Dataset, snapshot: str | None
-    ) -> Transactions | None:
-        return None
+        self, connections: Connections, tables: Sequence[Dataset], snapshot: str | None
+    ) -> dict[str, Transactions]:
+        return {}
+
+    def count_unwritten(
+        self,
+        connections: Connections,
+        horizons: Sequence[tuple[Dataset, int]],
+        snapshot: str | None,
+    ) -> dict[str, int]:
+        return {}
 
     # Its SQL
 

@@ -38,6 +38,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_TABLES_A_STATEMENT = 100
+"""A statement locks each of its tables and their indexes, and a server has only so many locks."""
+
 
 @dataclass(frozen=True)
 class SqlSplit(Split):
@@ -163,8 +166,16 @@ class DatabaseSource(SqlSource):
     def row_hash(self, columns: Sequence[Column]) -> str | None:
         return self._dialect.row_hash({queries.value(self._dialect, c): c for c in columns})
 
-    def transactions(self, dataset: Dataset, snapshot: str | None = None) -> Transactions | None:
-        return self._if_told(partial(self._dialect.transactions, snapshot=snapshot), dataset)
+    def transactions(
+        self, datasets: Sequence[Dataset], snapshot: str | None = None
+    ) -> dict[str, Transactions]:
+        tables = [dataset for dataset in datasets if dataset.kind is DatasetKind.TABLE]
+        return self._in_batches(self._dialect.transactions, tables, snapshot)
+
+    def count_unwritten(
+        self, horizons: Sequence[tuple[Dataset, int]], snapshot: str | None = None
+    ) -> dict[str, int]:
+        return self._in_batches(self._dialect.count_unwritten, horizons, snapshot)
 
     def enforces_keys(self, dataset: Dataset) -> bool:
         dialect = self._dialect
@@ -247,6 +258,20 @@ class DatabaseSource(SqlSource):
             return ask(self._connections, dataset) if dataset.kind is DatasetKind.TABLE else None
         except DatasetError:
             return None
+
+    def _in_batches(
+        self,
+        ask: Callable[[Connections, Sequence[Any], str | None], dict[str, T]],
+        tables: Sequence[Any],
+        snapshot: str | None,
+    ) -> dict[str, T]:
+        """Nothing is told of the tables of a statement that fails."""
+        told: dict[str, T] = {}
+        for start in range(0, len(tables), _TABLES_A_STATEMENT):
+            with suppress(DatasetError):
+                some = tables[start : start + _TABLES_A_STATEMENT]
+                told |= ask(self._connections, some, snapshot)
+        return told
 
     def _ask(self, sql: str | None, dataset: Dataset, snapshot: str | None = None) -> list[Any]:
         return self._connections.fetch(self._dialect.about(sql, dataset), snapshot) if sql else []

@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from leadline.model.datasets import Column, ColumnType, Dataset, DatasetKind
+from leadline.model.encoding import digest
 from leadline.model.hiding import without_personal
 from leadline.sources.base import CrawlScope, Transactions
 from leadline.sources.databases import failures
@@ -149,14 +150,27 @@ class PostgreSQL(Dialect):
         return catalog.WRITER
 
     def transactions(
-        self, connections: Connections, dataset: Dataset, snapshot: str | None
-    ) -> Transactions | None:
-        if not (rows := connections.fetch(self.about(catalog.HORIZON, dataset), snapshot)):
-            return None
-        [(horizon, *state)] = rows
-        # Rows keep 32 bits of a transaction's number, which order only those that are near.
-        epoch = repr((horizon >> 30, *map(str, state)))
-        return Transactions(int(horizon), epoch, catalog.WRITER, catalog.written_since)
+        self, connections: Connections, tables: Sequence[Dataset], snapshot: str | None
+    ) -> dict[str, Transactions]:
+        names = [(self.about("{schema}", t), self.about("{qualified}", t)) for t in tables]
+        found = {}
+        for place, horizon, *state in connections.fetch(catalog.horizons(names), snapshot):
+            # Rows keep 32 bits of a transaction's number, which order only those that are near.
+            epoch = digest(horizon >> 30, *map(str, state))
+            found[tables[place].id] = Transactions(
+                int(horizon), epoch, catalog.WRITER, catalog.written_since
+            )
+        return found
+
+    def count_unwritten(
+        self,
+        connections: Connections,
+        horizons: Sequence[tuple[Dataset, int]],
+        snapshot: str | None,
+    ) -> dict[str, int]:
+        tables = [(self.table(t), self.about("{qualified}", t), since) for t, since in horizons]
+        counts = connections.fetch(catalog.unwritten_counts(tables), snapshot)
+        return {horizons[place][0].id: rows for place, rows in counts}
 
     def row_hash(self, values: Mapping[str, Column]) -> str | None:
         return f"hashtextextended(row({', '.join(values)})::text, 0)"

@@ -1,5 +1,6 @@
 """The queries of PostgreSQL's catalog, for version 12 and later."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 _LISTED = """
@@ -127,20 +128,25 @@ class Heap(NamedTuple):
     scans_ranges: bool
 
 
-HEAPS = """
+# In the templates below, `{oid}` is SQL for the table's number.
+_NAMED = "{qualified}::regclass::oid"
+
+# Lateral lookups use the catalog's indexes, where the planner would hash all of it for a join.
+_HEAPS = """
     with recursive family(oid) as (
-        select {qualified}::regclass::oid
-        union select inhrelid from pg_inherits join family on inhparent = oid)
+        select {oid} union select inhrelid from pg_inherits join family on inhparent = oid)
     select coalesce(m.amname = 'heap', false) as is_plain,
         pg_relation_size(c.oid) / current_setting('block_size')::int,
         current_setting('server_version_num')::int >= 140000
-    from family join pg_class c using (oid) left join pg_am m on m.oid = c.relam
+    from family f, lateral (select * from pg_class where oid = f.oid offset 0) c
+    left join pg_am m on m.oid = c.relam
     where c.relkind <> 'p'"""
+HEAPS = _HEAPS.format(oid=_NAMED)
 
 # A table with its partitions, or a view with all that it reads.
 _USED = """
     with recursive used(oid) as (
-        select {qualified}::regclass::oid
+        select {oid}
         union
         select part from used u, lateral (
             select inhrelid from pg_inherits where inhparent = u.oid
@@ -150,41 +156,69 @@ _USED = """
             join pg_depend d on (d.classid, d.objid) = ('pg_rewrite'::regclass, w.oid)
             where w.ev_class = u.oid and d.refclassid = 'pg_class'::regclass) parts(part))"""
 
-FOREIGN = f"{_USED} select 1 from used join pg_class c using (oid) where c.relkind = 'f'"
+FOREIGN = f"""{_USED.format(oid=_NAMED)}
+    select 1 from used join pg_class c using (oid) where c.relkind = 'f'"""
 
 # After TRUNCATE, a rewriting ALTER TABLE or a refresh, an older snapshot sees the table as empty.
 # Its `pg_class` still names the old file, while the function and the cast tell the present.
-REBUILT = f"""{_USED}
-    select 1 from used left join pg_class c using (oid)
-    where c.oid is null
-        or c.relfilenode <> 0 and c.relfilenode is distinct from pg_relation_filenode(c.oid)"""
+_REBUILT = f"""{_USED}
+    select 1 from used u where (
+        select relfilenode = 0 or relfilenode = pg_relation_filenode(oid)
+        from pg_class where oid = u.oid) is not true"""
+REBUILT = _REBUILT.format(oid=_NAMED)
 
 # Values also change, with no row written, when a column, the label of an enum or the field of a
 # composite type does, and when the server is restored to an earlier time. One that is restored
 # from a copy of its files keeps its timeline and uses transaction numbers again. Nothing tells that
 # from a restart.
 _UNWRITTEN = """
-    {qualified}::regclass::oid,
+    {oid},
     (select system_identifier from pg_control_system()),
     (select timeline_id from pg_control_checkpoint()),
     extract(epoch from pg_postmaster_start_time()),
-    (select sum(hashtext(xmin::text)) from pg_attribute where attrelid = {qualified}::regclass),
-    (select sum(hashtext(part)) from (
-        select oid || enumlabel::text from pg_enum
-        union all select a.xmin::text from pg_class c join pg_attribute a on a.attrelid = c.oid
-        where c.relkind = 'c') parts(part)
-    where exists (
-        select from pg_attribute where attrelid = {qualified}::regclass and atttypid >= 16384))"""
+    (select sum(hashtext(xmin::text)) from pg_attribute where attrelid = {oid}),
+    case when exists (select from pg_attribute where attrelid = {oid} and atttypid >= 16384) then (
+        select sum(hashtext(part)) from (
+            select oid || enumlabel::text from pg_enum
+            union all select a.xmin::text from pg_class c join pg_attribute a on a.attrelid = c.oid
+            where c.relkind = 'c') parts(part)) end"""
 
 WRITER = "(hashtext(xmin::text) # hashoid(tableoid))"
 """A hash of the transaction that wrote a row, and of the partition that it wrote to."""
 
+# A user who may read only some columns may not read `xmin`.
+_HAS_WRITERS = f"""has_column_privilege({{oid}}, 'xmin', 'select')
+    and (select bool_and(is_plain) from ({_HEAPS}) heaps)"""
+STATE = f"select {_UNWRITTEN} where {_HAS_WRITERS}".format(oid=_NAMED)
 
-# The subquery fails for a user who may read only some columns, and so not `xmin`.
-_BESIDES_ROWS = f"{_UNWRITTEN}, (select xmin from {{table}} limit 0)"
-_IF_PLAIN = f"where (select bool_and(is_plain) from ({HEAPS}) heaps)"
-STATE = f"select {_BESIDES_ROWS} {_IF_PLAIN}"
-HORIZON = f"select txid_snapshot_xmin(txid_current_snapshot()), {_BESIDES_ROWS} {_IF_PLAIN}"
+
+def horizons(tables: Sequence[tuple[str, str]]) -> str:
+    """Gives each table's place, the horizon, and what `STATE` does.
+
+    A table is given by two literals: its schema, and its qualified name.
+    """
+    listed = ", ".join(f"({n}, {schema}, {name})" for n, (schema, name) in enumerate(tables))
+    return f"""
+        select place, txid_snapshot_xmin(txid_current_snapshot()), {_UNWRITTEN.format(oid="t.id")}
+        from (
+            select place, to_regclass(name)::oid from (values {listed}) v(place, schema, name)
+            where has_schema_privilege(schema, 'usage') offset 0) t(place, id)
+        where {_HAS_WRITERS.format(oid="t.id")}"""
+
+
+def unwritten_counts(tables: Sequence[tuple[str, str, int]]) -> str:
+    """Gives the place and the row count of each table that has no row written since its horizon.
+
+    A table is given by its name, that name as a literal, and its horizon.
+    """
+    counts = " union all ".join(
+        f"""select {n}, {literal}::regclass::oid, count(*), bool_or({written_since(horizon)})
+        from {table}"""
+        for n, (table, literal, horizon) in enumerate(tables)
+    )
+    return f"""
+        select place, total from ({counts} offset 0) t(place, id, total, is_written)
+        where is_written is not true and not exists ({_REBUILT.format(oid="t.id")})"""
 
 
 def written_since(horizon: int) -> str:

@@ -1,0 +1,193 @@
+"""Discovers what the plans of a load need: types, keys and personal data.
+
+A table remembers how its source stood when it was last searched. Where the source can tell that no
+row has been written since, the findings of that search serve again.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+
+from leadline.lake.options import LoadOptions
+from leadline.lake.tables.state import LastSearch, TableState
+from leadline.lake.tables.table import TargetTable
+from leadline.model.datasets import Dataset
+from leadline.model.domains import DOMAINS, DomainMatch
+from leadline.model.encoding import digest
+from leadline.model.findings import Stage
+from leadline.model.loads import ColumnMasks, Mode
+from leadline.model.profiles import Appearance
+from leadline.model.reports import Report
+from leadline.model.runs import ScanRequest
+from leadline.pipeline.masks import MASKING_PLUGINS, MaskSearch
+from leadline.pipeline.plugin_set import PluginSet
+from leadline.pipeline.scan import PartialScan, Scan
+from leadline.pipeline.scanner import PREVIEW_ROWS, release
+from leadline.pipeline.session import Session
+from leadline.pipeline.tasks import ScanTask, decisions_fingerprint, tasks_for
+from leadline.pipeline.written_rows import WrittenRows, spare_rows
+from leadline.settings.sampling import SampleSize
+from leadline.sources.base import SqlSource, Transactions
+
+SOME_ROWS = SampleSize(limit=PREVIEW_ROWS, percent=None)
+_FOR_A_KEY, _FOR_A_NOTICE = ("keys", DOMAINS), (DOMAINS,)
+
+
+class LoadDiscovery:
+    """`run` fills its attributes, each of which is by dataset id."""
+
+    def __init__(
+        self,
+        session: Session,
+        crawled: Sequence[Dataset],
+        options: Callable[[Dataset], LoadOptions],
+        state: Callable[[Dataset], TableState | None],
+        target: Callable[[Dataset], TargetTable],
+    ) -> None:
+        self._session, self._options, self._state = session, options, state
+        self._masking = MaskSearch(session, crawled, options, state, target)
+        self._plugin_set = cache(lambda names: PluginSet(session, names, forced=True))
+        self._previewed: set[str] = set()
+        self.reports: dict[str, Report] = {}
+        self.masks: dict[str, ColumnMasks] = {}
+        self.problems = self._masking.problems
+        self.searches: dict[str, LastSearch] = {}
+        """What each table is to remember."""
+        self.changed: set[str] = set()
+        """The tables that are known to have changed since their last load."""
+
+    def run(self, chosen: Sequence[Dataset]) -> None:
+        self._session.follow_domains()
+        now = self._transactions(chosen)
+        told = [dataset for dataset in chosen if dataset.id in now]
+        tasks = tasks_for(self._session, chosen[0].source, told) if told else []
+        subjects = {task.dataset.id: self._subject(task, now[task.dataset.id]) for task in tasks}
+        reused = self._reuse(tasks, now, subjects)
+        self._search(chosen)
+        for id_, subject in subjects.items():
+            report = self.reports[id_]
+            search = reused.get(id_) or self._new_search(report, now[id_].horizon)
+            if not report.dataset.error:
+                self.searches[id_] = replace(search, subject=_with_findings(subject, report))
+
+    def closer_look(self, dataset: Dataset) -> Report | None:
+        """A full description, where a preview missed values that need other types."""
+        if dataset.id not in self._previewed:
+            return None
+        self._scan([dataset], _FOR_A_NOTICE)
+        self.searches.pop(dataset.id, None)
+        report = self.reports[dataset.id]
+        return report if report.dataset.columns != dataset.columns else None
+
+    def _search(self, chosen: Sequence[Dataset]) -> None:
+        """Those that have no report yet."""
+
+        def waiting(plugins: tuple[str, ...]) -> list[Dataset]:
+            return [d for d in chosen if d.id not in self.reports and self._plugins(d) == plugins]
+
+        self._scan(waiting(_FOR_A_KEY), _FOR_A_KEY)
+        # A segment that fails is recorded, and would not lead to a closer look.
+        simple = [each for each in waiting(_FOR_A_NOTICE) if not self._options(each).segment_by]
+        self._scan(simple, _FOR_A_NOTICE, preview=True)
+        self._scan(waiting(_FOR_A_NOTICE), _FOR_A_NOTICE)
+        masked = list(filter(self._masking.is_masked, chosen))
+        self.reports |= self._masking.scan(masked, self.reports.keys())
+        self.masks = self._masking.masks(self.reports, masked)
+
+    def _plugins(self, dataset: Dataset) -> tuple[str, ...]:
+        if self._masking.is_masked(dataset):
+            return MASKING_PLUGINS
+        options = self._options(dataset).following(self._state(dataset))
+        uses_key = options.mode is Mode.INCREMENTAL or options.history or options.buckets
+        has_key = options.key or dataset.primary_key
+        return _FOR_A_KEY if uses_key and not has_key else _FOR_A_NOTICE
+
+    def _scan(
+        self, datasets: Sequence[Dataset], plugins: tuple[str, ...], preview: bool = False
+    ) -> None:
+        if not datasets:
+            return
+        partial = PartialScan(datasets, "discovery for a load", SOME_ROWS, preview)
+        scan = Scan(self._session, ScanRequest(plugins=plugins), partial=partial)
+        scan.run()
+        self.reports |= scan.reports
+        self._previewed = (self._previewed - scan.reports.keys()) | scan.previewed
+
+    # Searches that serve again
+
+    def _transactions(self, chosen: Sequence[Dataset]) -> dict[str, Transactions]:
+        """Taken before any row is searched, so that the next load sees what is written meanwhile.
+
+        Unless it is masked, a large table is searched sooner than its rows are counted.
+        """
+        source = self._session.source(chosen[0])
+        wanted = [
+            dataset
+            for dataset in chosen
+            if not (dataset.error or dataset.hidden_rows)
+            if self._masking.is_masked(dataset) or not source.is_large(dataset)
+        ]
+        return source.transactions(wanted) if isinstance(source, SqlSource) else {}
+
+    def _subject(self, task: ScanTask, now: Transactions) -> str:
+        """A fingerprint of all that a search depends on, besides the rows."""
+        plugins = self._plugin_set(self._plugins(task.dataset))
+        steps = [
+            (plugin.name, plugins.fingerprints[plugin.name], parameters)
+            for plugin, parameters in plugins.inspecting(task.dataset)
+        ]
+        decisions = decisions_fingerprint(task.known, Stage.INSPECT)
+        return digest(release(), now.epoch, task.listing, decisions, steps)
+
+    def _reuse(
+        self,
+        tasks: Sequence[ScanTask],
+        now: Mapping[str, Transactions],
+        subjects: Mapping[str, str],
+    ) -> dict[str, LastSearch]:
+        """Takes the catalog's reports where the last search still holds, and returns those."""
+        earlier: dict[str, tuple[Report, TableState, LastSearch]] = {}
+        for task in tasks:
+            id_, state = task.dataset.id, self._state(task.dataset)
+            if not (state and (last := state.last_search) and task.is_listed_as_before):
+                continue
+            report = task.report_on(task.known.dataset)
+            if (DOMAINS, Stage.INSPECT) not in task.fingerprints:
+                report = report.with_findings(last.previewed)
+            is_judged = report.one(Appearance) or not self._masking.is_masked(task.dataset)
+            is_alike = last.subject == _with_findings(subjects[id_], report)
+            if is_alike and is_judged and last.horizon <= now[id_].horizon:
+                earlier[id_] = report, state, last
+        reused = self._unwritten([each for each in earlier.values() if not each[2].spare_rows])
+        large = [(report, state) for report, state, last in earlier.values() if last.spare_rows]
+        reused |= WrittenRows(self._session, self._masking, now).harmless(large)
+        self.changed = {i for i, (*_, last) in earlier.items() if reused.get(i) != last}
+        self.reports |= {id_: earlier[id_][0] for id_ in reused}
+        self._previewed |= {i for i in reused if not self._masking.is_masked(earlier[i][0].dataset)}
+        return reused
+
+    def _unwritten(
+        self, earlier: Sequence[tuple[Report, TableState, LastSearch]]
+    ) -> dict[str, LastSearch]:
+        if not earlier:
+            return {}
+        source = self._session.source(earlier[0][0].dataset)
+        assert isinstance(source, SqlSource)
+        counts = source.count_unwritten([(r.dataset, last.horizon) for r, _, last in earlier])
+        return {
+            r.id: last for r, state, last in earlier if counts.get(r.id, -1) == state.source_rows
+        }
+
+    def _new_search(self, report: Report, horizon: int) -> LastSearch:
+        if self._masking.is_masked(report.dataset):
+            return LastSearch("", horizon, spare_rows(report))
+        found = report.all(DomainMatch) if report.id in self._previewed else ()
+        own = (each for each in found if each.sensitive and each.stage is Stage.INSPECT)
+        return LastSearch("", horizon, previewed=tuple(own))
+
+
+def _with_findings(subject: str, report: Report) -> str:
+    """Another catalog, or a later scan, may describe the table otherwise than its last load did."""
+    types = [(c.name, c.type) for c in report.dataset.columns]
+    converted = sorted((n, c.type, c.precision, c.scale) for n, c in report.read_plan.items())
+    return digest(subject, types, converted, report.primary_key)

@@ -94,6 +94,16 @@ def test_whole_numbers_get_whole_bins():
     assert summary.histogram == (Bin(1, 1, 2), Bin(2, 2, 1), Bin(3, 3, 0), Bin(4, 4, 1))
 
 
+@pytest.mark.parametrize("kind", [pa.float32(), pa.float64()], ids=str)
+def test_floats_get_round_edges_and_each_counts_in_the_bin_that_it_starts(kind):
+    tenths = [n / 10 for n in range(-3, 18)]
+
+    _, summary = profile_of(pa.array(tenths, kind))
+
+    assert [each.low for each in summary.histogram] == tenths[:-1]
+    assert [each.rows for each in summary.histogram] == [1] * 19 + [2]
+
+
 def test_floats_that_are_not_finite_are_counted_apart():
     profile, summary = profile_of([math.nan, -math.nan, math.inf, 0.0, -0.0, -1e308, 1e308])
 

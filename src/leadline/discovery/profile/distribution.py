@@ -50,6 +50,10 @@ class Axis:
     def is_whole(self) -> bool:
         return _whole_numbers(pa.nulls(0, self.kind)) is not None
 
+    @property
+    def float_type(self) -> pa.DataType:
+        return self.kind if types.is_floating(self.kind) else pa.float64()
+
     def place(self, batch: Frequencies) -> tuple[Frequencies, Floats]:
         """The finite values, and their positions."""
         finite = batch.where(is_finite(batch.values))
@@ -65,7 +69,7 @@ class Axis:
     def value_at(self, positions: list[float]) -> list[Scalar]:
         """The nearest values of the column's own type."""
         if not self.is_whole:
-            return [self.number_at(position) for position in positions]
+            return json_values(pa.array(list(map(self.number_at, positions)), self.float_type))
         wholes = [self.origin + round(position) for position in positions]
         if types.is_temporal(self.kind):
             return json_values(pa.array(wholes, ticks(pa.nulls(0, self.kind)).type).view(self.kind))
@@ -91,6 +95,8 @@ QUANTILES = (5, 25, 50, 75, 95)
 """In percent. Each is the lowest value that at least that share of the rows do not exceed."""
 
 _BINS = 20
+_EDGE_DIGITS = 4
+"""An edge has as many decimal places as it takes to give a bin's width so many digits."""
 _PIVOTS = 512
 _SORTED_WHOLE = 20_000
 _DIGITS = 12
@@ -222,7 +228,16 @@ def _edges(axis: Axis) -> tuple[float, ...]:
     if axis.is_whole:
         width = int(axis.high) // _BINS + 1
         return tuple(map(float, range(0, int(axis.high) + 1, width)))
-    return tuple(np.unique(np.linspace(axis.low, axis.high, _BINS, endpoint=False)).tolist())
+    unit = float(axis.unit)
+    width = (axis.high - axis.low) / _BINS * unit
+    if not width:
+        return (axis.low,)
+    # Rounded before the rows are counted, so that each bin holds what its edges say.
+    digits = _EDGE_DIGITS - math.ceil(math.log10(width))
+    even = np.linspace(axis.low, axis.high, _BINS, endpoint=False)[1:] * unit
+    rounded = pa.array([round(edge, digits) + 0.0 for edge in even.tolist()], axis.float_type)
+    inner = np.unique(_floats(rounded) / unit)
+    return (axis.low, *inner[inner > axis.low].tolist())
 
 
 def _histogram(

@@ -1,6 +1,7 @@
 import io
 import shutil
 
+import duckdb
 import pytest
 
 from leadline.model.curation import Description
@@ -19,6 +20,16 @@ def locations(workspace):
 
 def named(**urls):
     return {"sources": {name: {"url": str(url)} for name, url in urls.items()}}
+
+
+def test_the_memory_setting_binds_a_duckdb_file(data):
+    duckdb.connect(data / "shop.duckdb").close()
+    configure(engines={"duckdb": {"memory": "600MiB"}})
+
+    with Workspace() as workspace, workspace.session() as session:
+        source = session.sources.get(session.sources.identify(str(data / "shop.duckdb")))
+
+        assert source.fetch("select current_setting('memory_limit')") == [("300.0 MiB",)]
 
 
 def test_a_scan_of_all_sources_takes_high_priority_first(tmp_path):

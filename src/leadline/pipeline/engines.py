@@ -5,11 +5,12 @@ from importlib.util import find_spec
 from pydantic import ByteSize, Field
 
 from leadline.engines.base import Engine
-from leadline.engines.local.engine import LocalEngine
 from leadline.model.errors import MissingExtraError, NotFoundError
 from leadline.model.options import Options
 from leadline.settings.settings import Settings
 from leadline.settings.types import Secret
+
+_DEFAULT = "duckdb"
 
 
 class EngineSettings(Options):
@@ -31,15 +32,22 @@ class EngineSettings(Options):
     """A dataset of fewer bytes in memory is not worth a Spark job, and is scanned on the driver."""
 
 
-def start_engine(name: str | None, settings: Settings) -> Engine:
+def engine_settings(name: str | None, settings: Settings) -> EngineSettings:
     """`name` is `duckdb`, `spark`, or an entry of the `engines` section."""
-    engines = dict.fromkeys(["duckdb", "spark"], EngineSettings())
+    engines = dict.fromkeys([_DEFAULT, "spark"], EngineSettings())
     engines |= settings.section("engines", dict[str, EngineSettings])
-    name = name or "duckdb"
-    if name not in engines:
+    if (name := name or _DEFAULT) not in engines:
         raise NotFoundError.among("engine", name, engines)
-    given = engines[name]
-    return _start_spark(given) if given.url or name == "spark" else LocalEngine(given.memory)
+    return engines[name]
+
+
+def start_engine(name: str | None, settings: Settings) -> Engine:
+    given = engine_settings(name, settings)
+    if given.url or name == "spark":
+        return _start_spark(given)
+    from leadline.engines.local.engine import LocalEngine
+
+    return LocalEngine(given.memory)
 
 
 def _start_spark(given: EngineSettings) -> Engine:

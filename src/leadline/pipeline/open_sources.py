@@ -15,6 +15,7 @@ from leadline.model.datasets import SourceRecord
 from leadline.model.errors import LeadlineError, NotFoundError, SettingsError, SourceError
 from leadline.model.findings import Stage
 from leadline.model.loads import Lineage
+from leadline.pipeline.engines import engine_settings
 from leadline.settings.settings import Settings
 from leadline.settings.types import matches_any
 from leadline.sources.base import Address, OptionsT, Source
@@ -47,9 +48,10 @@ class Scope:
 class OpenSources:
     """Opening a source connects to nothing yet, so it is how a location is made canonical."""
 
-    def __init__(self, settings: Settings, catalog: Catalog) -> None:
+    def __init__(self, settings: Settings, catalog: Catalog, engine: str | None = None) -> None:
         self._settings = settings
         self._catalog = catalog
+        self._engine = engine
         self._lock = threading.RLock()
         self._open: dict[str, Source] = {}
         self._reopened: set[str] = set()
@@ -169,14 +171,14 @@ class OpenSources:
 
     def _open_configured(self, name: str) -> Source:
         given = self._settings.sources[name]
+        limits = given.connections, given.statement_timeout
         return self._opened(
-            Address(
-                given.url, given.password, given.options, given.connections, given.statement_timeout
-            )
+            Address(given.url, given.password, given.options, *limits), given.engine
         )
 
-    def _opened(self, address: Address) -> Source:
-        return open_source(replace(address, aliases=self._aliases))
+    def _opened(self, address: Address, engine: str | None = None) -> Source:
+        memory = engine_settings(self._engine or engine, self._settings).memory
+        return open_source(replace(address, aliases=self._aliases, memory=memory))
 
     @cached_property
     def _aliases(self) -> Aliases:

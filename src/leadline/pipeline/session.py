@@ -19,6 +19,7 @@ from leadline.model.reading import ReadRequest
 from leadline.model.reports import Report
 from leadline.model.runs import CancelledScanError
 from leadline.pipeline import value_policy
+from leadline.pipeline.engines import start_engine
 from leadline.pipeline.open_sources import OpenSources, Scope
 from leadline.pipeline.settings_layout import SettingsLayout
 from leadline.secrets.key import WorkspaceKey
@@ -87,7 +88,7 @@ class Session:
         self.layout.check()
         self.settings = settings
         self.catalog = catalog
-        self.sources = OpenSources(settings, catalog)
+        self.sources = OpenSources(settings, catalog, engine)
         self.held = HeldRows()
         self._lock = threading.RLock()
         self._cancelled = threading.Event()
@@ -201,8 +202,6 @@ class Session:
             raise CancelledScanError
 
     def _start_engine(self) -> Engine:
-        from leadline.pipeline.engines import start_engine
-
         return start_engine(self._engine_name, self.settings)
 
     def _stop_engine(self) -> None:

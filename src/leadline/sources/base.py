@@ -43,6 +43,8 @@ class Address:
     connections: int = 4
     statement_timeout: float = 3600
     aliases: Aliases = field(default_factory=Aliases)
+    memory: int | None = None
+    """The `memory` setting in bytes, for a database that runs inside this process."""
 
 
 class CrawlScope(Protocol):

@@ -32,6 +32,7 @@ _KEYS = f"""
     where {_OWN} and constraint_type in ('PRIMARY KEY', 'UNIQUE', 'FOREIGN KEY')"""
 
 _BATCH_ROWS = 65_536
+_LEAST_MEMORY = 128 * 2**20
 _AS_TEXT = r.TEXT.through("{0}::varchar")
 
 
@@ -80,6 +81,9 @@ class DuckDB(Embedded):
         # It would download extensions, and spill rows to disk in plain text.
         settings: Any = {"autoinstall_known_extensions": False, "temp_directory": ""}
         connection = duckdb.connect(self.file, read_only=True, config=settings | self.options)
+        if (memory := self.address.memory) and "memory_limit" not in self.options:
+            # The other half is for the rows that it gives.
+            connection.execute(f"set memory_limit = '{max(memory // 2, _LEAST_MEMORY)}B'")
         return connection.execute("set global timezone = 'UTC'")
 
     def end(self, connection: Any) -> None:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import sqlalchemy as sa
 
-from leadline.catalog import reading, schema, sealing, search_index, tables
+from leadline.catalog import listings, reading, schema, sealing, search_index, tables
 from leadline.catalog.access import AccountStore
 from leadline.catalog.changes import Change, ValuePolicy
 from leadline.catalog.database import Database
@@ -125,7 +125,9 @@ class Catalog:
             stored = schema.stored_revision(connection)
         if stored != schema.revisions()[-1]:
             with self.database.writing() as connection:
-                search_index.reindex(connection, schema.upgrade(connection, self._key))
+                stale = sorted(schema.upgrade(connection, self._key))
+                search_index.refresh(connection, stale)
+                listings.refresh(connection, stale)
             # A migration may have hidden what the old rows show.
             self.database.scrub(tables.metadata.sorted_tables if stored else ())
 

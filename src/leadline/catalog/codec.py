@@ -26,7 +26,7 @@ def dataset_row(dataset: Dataset) -> Row:
     }
 
 
-def finding_row(finding: Finding) -> Row:
+def finding_row(finding: Finding, body: str | None = None) -> Row:
     return {
         "dataset": finding.dataset,
         "kind": finding.kind,
@@ -34,7 +34,7 @@ def finding_row(finding: Finding) -> Row:
         "stage": int(finding.stage),
         "column_name": finding.columns[0] if len(finding.columns) == 1 else None,
         "target": finding.target,
-        "body": encoded(finding),
+        "body": body or encoded(finding),
     }
 
 

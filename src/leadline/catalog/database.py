@@ -1,8 +1,9 @@
 """Connects to the catalog's database, SQLite or PostgreSQL."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +63,22 @@ class Database:
         except sa.exc.DBAPIError as error:
             cause = str(error.orig).partition("\n")[0]
             raise CatalogError(f"The catalog {self.name} cannot be used: {cause}.") from None
+
+
+def insert_rows(
+    connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]
+) -> None:
+    """SQLAlchemy would take longer to hand rows to SQLite than that takes to store them."""
+    if not rows:
+        return
+    if connection.dialect.name == "sqlite":
+        names, places = '", "'.join(rows[0]), ", ".join("?" * len(rows[0]))
+        values = list(map(itemgetter(*rows[0]), rows))
+        connection.exec_driver_sql(
+            f'insert into {table.name} ("{names}") values ({places})', values
+        )
+    else:
+        connection.execute(table.insert(), rows)
 
 
 def _sqlite(path: Path, create: bool) -> sa.Engine:

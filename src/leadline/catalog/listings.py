@@ -1,10 +1,12 @@
 """What lists need of each dataset, kept current so that no page has to read every report."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import sqlalchemy as sa
 
 from leadline.catalog.codec import Row
+from leadline.catalog.database import insert_rows
+from leadline.catalog.reading import reports_in_batches
 from leadline.catalog.tables import metadata
 from leadline.model.browsing import ReviewItem
 from leadline.model.curation import DraftDescription, Term
@@ -51,17 +53,21 @@ review_items = sa.Table(
 )
 
 
-def refresh(connection: sa.Connection, ids: Collection[str], reports: Sequence[Report]) -> None:
-    """`reports` are those of `ids` that still exist, with the `NEEDED_KINDS`."""
+def refresh(connection: sa.Connection, datasets: Sequence[str]) -> None:
+    """Runs in the transaction that changed, or removed, these datasets."""
+    for ids, reports in reports_in_batches(connection, datasets, NEEDED_KINDS):
+        _refresh(connection, ids, reports)
+
+
+def _refresh(connection: sa.Connection, ids: Sequence[str], reports: list[Report]) -> None:
     # Purging a source erases its lineage, and must not lay its copies in a lake open.
     known = sa.select(outlines.c.id, outlines.c.loaded_from).where(outlines.c.id.in_(ids))
     loaded_from = {row.id: row.loaded_from for row in connection.execute(known)}
     connection.execute(outlines.delete().where(outlines.c.id.in_(ids)))
     connection.execute(review_items.delete().where(review_items.c.dataset.in_(ids)))
-    if reports:
-        connection.execute(outlines.insert(), [_outline(r, loaded_from.get(r.id)) for r in reports])
-    if rows := [_review_row(r, finding) for r in reports for finding in reviewable(r)]:
-        connection.execute(review_items.insert(), rows)
+    insert_rows(connection, outlines, [_outline(r, loaded_from.get(r.id)) for r in reports])
+    rows = [_review_row(report, finding) for report in reports for finding in reviewable(report)]
+    insert_rows(connection, review_items, rows)
 
 
 def reviewable(report: Report) -> list[Finding]:

@@ -1,7 +1,7 @@
 """Reads datasets and their findings, as they are or as they were."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -17,6 +17,7 @@ from leadline.model.profiles import ValueSummary
 from leadline.model.reports import Report
 
 _Dated = tuple[Finding, str]
+_DATASETS_AT_ONCE = 200
 _SEALED = "Its values are sealed. To see them, point the `secret` setting at the catalog's key."
 
 
@@ -66,6 +67,15 @@ def read_reports(
         )
         for dataset in _datasets(connection, _among(tables.datasets, ids, source), version)
     ]
+
+
+def reports_in_batches(
+    connection: sa.Connection, ids: Sequence[str], kinds: Collection[type[Finding]]
+) -> Iterator[tuple[Sequence[str], list[Report]]]:
+    """Some of the ids at a time, with the reports of those that exist."""
+    for start in range(0, len(ids), _DATASETS_AT_ONCE):
+        some = ids[start : start + _DATASETS_AT_ONCE]
+        yield some, read_reports(connection, some, kinds=kinds)
 
 
 def read_decisions(connection: sa.Connection, ids: Collection[str] | None = None) -> list[Finding]:

@@ -5,14 +5,14 @@ however large the catalog is. It works alike on SQLite and PostgreSQL.
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
 import sqlalchemy as sa
 
-from leadline.catalog import listings
-from leadline.catalog.reading import read_reports
+from leadline.catalog.database import insert_rows
+from leadline.catalog.reading import reports_in_batches
 from leadline.catalog.tables import metadata
 from leadline.model.browsing import Hit
 from leadline.model.curation import Description, Owner, Term
@@ -22,6 +22,7 @@ from leadline.model.encoding import encoded
 from leadline.model.names import words
 from leadline.model.reports import Report
 
+NEEDED_KINDS = (Description, DomainMatch, Owner, Term)
 LONGEST_WORD = 60
 LABEL_MARK = "#"
 """Before the whole name of a domain. Twice, before that of a term."""
@@ -29,7 +30,6 @@ OF_DATASETS, WITH_DOMAINS = "@", "!"
 """Under these marks the words of some entries stand again, so that a filter skips all others."""
 _SHORTEST_ENDING = 3
 _MOST_WORDS_OF_FILES = 5000
-_DATASETS_AT_ONCE = 200
 _NO_NAME = re.compile(r"[^/=]+=[^/]*/|[0-9a-f]{8}[0-9a-f-]{24,}")
 """A folder such as `city=Oslo` holds a source value, and a random id holds no word."""
 
@@ -110,17 +110,13 @@ def term_word(name: str) -> str:
     return domain_word(LABEL_MARK + name)
 
 
-def reindex(connection: sa.Connection, datasets: Collection[str]) -> None:
+def refresh(connection: sa.Connection, datasets: Sequence[str]) -> None:
     """Runs in the transaction that changed, or removed, these datasets."""
-    ordered = sorted(datasets)
-    for start in range(0, len(ordered), _DATASETS_AT_ONCE):
-        ids = ordered[start : start + _DATASETS_AT_ONCE]
-        reports = read_reports(connection, ids, kinds=[Description, Owner, *listings.NEEDED_KINDS])
+    for ids, reports in reports_in_batches(connection, datasets, NEEDED_KINDS):
         _refresh(connection, ids, reports)
-        listings.refresh(connection, ids, reports)
 
 
-def _refresh(connection: sa.Connection, ids: list[str], reports: list[Report]) -> None:
+def _refresh(connection: sa.Connection, ids: Sequence[str], reports: list[Report]) -> None:
     rows = connection.execute(entries.select().where(entries.c.dataset.in_(ids)))
     stored = {row.body: row.entry for row in rows}
     wanted = {
@@ -144,8 +140,8 @@ def _insert(connection: sa.Connection, new: dict[str, tuple[str, IndexEntry]]) -
         rows.append({"entry": number, "source": source, "body": body, **facts})
         ranked = entry.ranked_words().items()
         words_of_rows += [{"entry": number, "word": word, "rank": int(r)} for word, r in ranked]
-    connection.execute(entries.insert(), rows)
-    connection.execute(index.insert(), words_of_rows)
+    insert_rows(connection, entries, rows)
+    insert_rows(connection, index, words_of_rows)
 
 
 def _entries(report: Report) -> Iterator[IndexEntry]:

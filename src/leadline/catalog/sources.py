@@ -99,7 +99,7 @@ def _rename(commit: Commit, old: str, new: str) -> None:
                     body["source"] = values["source"] = new
                 values["body"] = msgspec.json.encode(body).decode()
             connection.execute(table.update().where(table.c.row == row.row).values(values))
-            commit.changed.add(str(values["dataset"]))
+            commit.note_change(str(values["dataset"]), makes_version=False)
     policies = read_value_policies(connection, source=old)
     connection.execute(tables.fingerprints.delete().where(_touching(tables.fingerprints, old)))
     for id_ in policies.keys() & ids.keys():
@@ -108,7 +108,8 @@ def _rename(commit: Commit, old: str, new: str) -> None:
         sources.update().where(sources.c.name == old).values(name=new, configured=False)
     )
     move_grants(connection, old, new)
-    commit.changed.update(ids, ids.values())
+    for id_ in (*ids, *ids.values()):
+        commit.note_change(id_, makes_version=False)
 
 
 def _with_new_ids(fields: dict[str, object], ids: dict[str, str]) -> dict[str, object]:

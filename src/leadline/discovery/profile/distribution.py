@@ -226,8 +226,7 @@ def _quantiles(
 def _edges(axis: Axis) -> tuple[float, ...]:
     """Where each bin starts."""
     if axis.is_whole:
-        width = int(axis.high) // _BINS + 1
-        return tuple(map(float, range(0, int(axis.high) + 1, width)))
+        return tuple(map(float, range(0, int(axis.high) + 1, int(axis.high) // _BINS + 1)))
     unit = float(axis.unit)
     width = (axis.high - axis.low) / _BINS * unit
     if not width:

@@ -1,23 +1,37 @@
 """A listed check as SQL in a source's dialect, for the tools that run it themselves."""
 
+import re
 from collections.abc import Iterable
 from datetime import date
 
 from sqlglot import exp
 
 from leadline.model.conditions import parse_condition
+from leadline.model.datasets import ColumnType
 from leadline.model.errors import LeadlineError
+from leadline.model.keys import When
 from leadline.model.listed_checks import ListedCheck
 from leadline.model.listed_checks import ListedKind as Kind
 from leadline.model.reports import Report
 
+_NUMBER = re.compile(r"-?[0-9]+")
 _WITH_PATTERNS = ("postgres", "redshift", "duckdb", "mysql", "snowflake", "bigquery", "databricks")
 
 
 def own_checks(report: Report, checks: Iterable[ListedCheck]) -> list[ListedCheck]:
     """Those whose columns still exist."""
     names = set(report.dataset.column_names)
-    return [c for c in checks if c.dataset == report.id and set(c.columns) <= names]
+    own = (c for c in checks if c.dataset == report.id and set(c.columns) <= names)
+    return [check for check in own if not check.when or check.when.column in names]
+
+
+def rows_meant(when: When, report: Report, dialect: str) -> str:
+    """The condition on the rows in which a link into one of several tables holds."""
+    kind, tag = report.type_of(when.column), exp.column(when.column, quoted=True)
+    is_number = kind.is_number and all(map(_NUMBER.fullmatch, when.values))
+    compared = tag if is_number or kind is ColumnType.TEXT else exp.cast(tag, "text")
+    literal = exp.Literal.number if is_number else exp.Literal.string
+    return compared.isin(*map(literal, when.values)).sql(dialect)
 
 
 def condition(check: ListedCheck, report: Report, dialect: str) -> str | None:

@@ -13,13 +13,13 @@ from ruamel.yaml import YAML
 from sqlglot import exp
 
 from leadline.exports import outline
-from leadline.exports.check_sql import condition, own_checks
+from leadline.exports.check_sql import condition, own_checks, rows_meant
 from leadline.exports.outline import ascii_word, without_blanks
 from leadline.exports.platforms import Platforms, in_database
 from leadline.model.datasets import Column, ColumnType, Dataset, SourceRecord
 from leadline.model.domains import DomainMatch
 from leadline.model.findings import Status
-from leadline.model.keys import Relationship
+from leadline.model.keys import Relationship, When
 from leadline.model.listed_checks import ListedCheck
 from leadline.model.listed_checks import ListedKind as Kind
 from leadline.model.reports import Report
@@ -135,10 +135,9 @@ class _Project:
             return outline.is_filled(report, check.columns[0])
         if check.kind is Kind.UNIQUE:
             return check.columns in self._firm[report.id]
-        claim = check.columns, check.parent, check.parent_columns
-        return any(
-            (k.columns, k.parent, k.parent_columns) == claim and k.inclusion == 1 for k in links
-        )
+        claim = check.columns, check.parent, check.parent_columns, check.when
+        whole = (link for link in links if link.inclusion == 1)
+        return any((k.columns, k.parent, k.parent_columns, k.when) == claim for k in whole)
 
     def _checked(self, report: Report, check: ListedCheck) -> Yaml | None:
         """With dbt's own tests alone. A condition is an expression that is null where it fails."""
@@ -163,7 +162,8 @@ class _Project:
             return None
         allowed = check.tolerance.allowed(report.rows or 0)
         limits = {"error_if": f">{allowed}", "warn_if": f">{allowed}"} if allowed else {}
-        return {test: self._named_test(report, check, arguments, limits)}
+        config = limits | self._where(report, check.when)
+        return {test: self._named_test(report, check, arguments, config)}
 
     def _row_count(self, report: Report, check: ListedCheck) -> Yaml:
         """Every row fails this test, so the number of its failures is that of the rows."""
@@ -177,14 +177,14 @@ class _Project:
         }
 
     def _named_test(
-        self, report: Report, check: ListedCheck, arguments: Yaml, limits: Yaml
+        self, report: Report, check: ListedCheck, arguments: Yaml, config: Yaml
     ) -> Yaml:
         digest = f"{crc32(repr(check).encode()):x}"
         return without_blanks(
             name=self._test_name(report, check.kind.value, (*check.columns, digest)),
             description=_literal(check.claim),
             arguments=arguments,
-            config=limits | ({} if check.gate else {"severity": "warn"}),
+            config=config | ({} if check.gate else {"severity": "warn"}),
         )
 
     def _freshness(self, report: Report, check: ListedCheck) -> Yaml:
@@ -207,7 +207,12 @@ class _Project:
         is_alike = all(report.type_of(ours) is parent.type_of(theirs) for ours, theirs in pairs)
         is_near = parent.dataset.source == report.dataset.source
         is_guess = link.inclusion is None and link.status is Status.INFERRED
-        return is_near and not (link.when or is_guess) and (len(link.columns) == 1 or is_alike)
+        is_withheld = link.when is not None and not link.when.values
+        return is_near and not (is_withheld or is_guess) and (len(link.columns) == 1 or is_alike)
+
+    def _where(self, report: Report, when: When | None) -> Yaml:
+        dialect = self._platforms.of(report.dataset).dialect
+        return {"where": _literal(rows_meant(when, report, dialect))} if when else {}
 
     def _composite_key(self, report: Report, key: Sequence[str]) -> Yaml:
         arguments = {"column_name": self._expression(report, key)}
@@ -225,7 +230,8 @@ class _Project:
             "relationships": without_blanks(
                 name=is_composite and self._test_name(report, "relationships", link.identity),
                 arguments=arguments,
-                config=link.inclusion != 1 and {"severity": "warn"},
+                config=self._where(report, link.when)
+                | ({} if link.inclusion == 1 else {"severity": "warn"}),
             )
         }
 

@@ -1,7 +1,7 @@
 """An Open Data Contract Standard document: the schema, with the checks as its quality rules."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 from uuid import NAMESPACE_URL, uuid5
@@ -9,13 +9,13 @@ from uuid import NAMESPACE_URL, uuid5
 from ruamel.yaml import YAML
 
 from leadline.exports import outline
-from leadline.exports.check_sql import condition, own_checks
+from leadline.exports.check_sql import condition, own_checks, rows_meant
 from leadline.exports.outline import without_blanks
 from leadline.exports.platforms import Platforms, in_database
 from leadline.model.curation import Owner
 from leadline.model.datasets import Column, ColumnType, SourceRecord
 from leadline.model.domains import DomainMatch
-from leadline.model.listed_checks import ListedCheck
+from leadline.model.listed_checks import ListedCheck, Tolerance
 from leadline.model.listed_checks import ListedKind as Kind
 from leadline.model.reports import Report
 
@@ -121,7 +121,7 @@ class _Contract:
     def _property(self, report: Report, column: Column) -> Yaml:
         name, key = column.name, report.primary_key or ()
         checks = self._checks[report.id]
-        own = [check for check in checks if check.columns == (name,)]
+        own = [c for c in (*checks, *self._conditional(report)) if c.columns == (name,)]
         strict = {check.kind for check in own if _is_an_attribute(check)}
         return without_blanks(
             id=self._columns[report.id][name],
@@ -138,6 +138,15 @@ class _Contract:
             tags=[found.name for found in report.all(DomainMatch, name)],
             quality=[r for c in own if not _is_an_attribute(c) for r in self._rules(report, c)],
         )
+
+    def _conditional(self, report: Report) -> Iterator[ListedCheck]:
+        """A foreign key would refuse the rows that mean another table, so these become rules."""
+        checked = {(c.columns, c.parent) for c in self._checks[report.id]}
+        for link in outline.links(report, self._known):
+            if link.when and link.when.values and (link.columns, link.parent) not in checked:
+                ends = link.columns, link.parent, link.parent_columns, link.when
+                orphans = Tolerance(link.orphans or 0)
+                yield ListedCheck(report.id, Kind.LINK, *ends, tolerance=orphans, gate=False)
 
     def _rules(self, report: Report, check: ListedCheck) -> list[Yaml]:
         about = {
@@ -173,14 +182,15 @@ class _Contract:
         return {"type": "sql", "query": query} if broken else None
 
     def _orphans(self, report: Report, check: ListedCheck) -> str | None:
-        parent, quote = self._known[check.parent or ""], self._platforms.of(report.dataset).quote
+        parent, platform = self._known[check.parent or ""], self._platforms.of(report.dataset)
         if parent.dataset.source != report.dataset.source:
             return None
-        ours = [f"c.{quote(name)}" for name in check.columns]
+        ours = [f"c.{platform.quote(name)}" for name in check.columns]
         pairs = zip(ours, check.parent_columns, strict=True)
-        equal = " AND ".join(f"{column} = p.{quote(key)}" for column, key in pairs)
+        equal = " AND ".join(f"{column} = p.{platform.quote(key)}" for column, key in pairs)
         lacking = f"NOT EXISTS (SELECT 1 FROM {self._address(parent)} p WHERE {equal})"
-        return " AND ".join([*(f"{column} IS NOT NULL" for column in ours), lacking])
+        meant = [rows_meant(check.when, report, platform.dialect)] if check.when else []
+        return " AND ".join([*meant, *(f"{column} IS NOT NULL" for column in ours), lacking])
 
     def _address(self, report: Report) -> str:
         dataset = report.dataset

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from leadline.discovery.checks.checker import Checker, unmeasured
+from leadline.discovery.checks.inclusion import known_condition
 from leadline.discovery.checks.plugin import ChecksPlugin
 from leadline.discovery.plugin import Check, Parameters
 from leadline.discovery.steps import caught
@@ -15,7 +16,7 @@ from leadline.model.checks import CheckResult, CheckRun, Learnt, Measurement
 from leadline.model.datasets import DatasetKind, find_dataset
 from leadline.model.errors import NotFoundError, SettingsError
 from leadline.model.findings import Stage
-from leadline.model.keys import Leftover, Relationship
+from leadline.model.keys import Leftover
 from leadline.model.listed_checks import ListedCheck
 from leadline.model.loads import Lineage
 from leadline.model.profiles import Profile
@@ -180,18 +181,21 @@ def for_export(policy: AccessPolicy) -> list[ListedCheck]:
     for request in _visible(policy, find).values():
         with suppress(NotFoundError):
             report, *parents = _sides(find, request)
-            conditional = {link.columns for link in report.all(Relationship) if link.when}
-            listed = request.exported
-            if not listed or listed.when or (listed.parent and listed.columns in conditional):
+            if not (listed := request.exported):
                 continue
+            parent = parents[0].id if parents else None
+            when = listed.when
+            if parent and not request.as_listed:
+                when = known_condition(report, listed.columns, parent, listed.parent_columns)
             about = listed.columns or [
                 c for c in report.sensitive_columns if c.lower() in listed.sql.lower()
             ]
             is_secret = listed.has_literals and any(map(report.is_sensitive, about))
-            is_closed = listed.quotes_values and not policy.sees_values(report.dataset.source)
+            is_secret |= bool(when and (not when.values or report.is_sensitive(when.column)))
+            is_quoting = listed.quotes_values or when is not None
+            is_closed = is_quoting and not policy.sees_values(report.dataset.source)
             if not (is_secret or is_closed):
-                parent = parents[0].id if parents else None
-                found.append(replace(listed, dataset=report.id, parent=parent))
+                found.append(replace(listed, dataset=report.id, parent=parent, when=when))
     return found
 
 

@@ -1,1 +1,1 @@
-"""Checks that the user asks for: inclusion, a candidate key, a functional dependency."""
+"""Runs checks, those that a user asks for and those that the settings list, and learns them."""

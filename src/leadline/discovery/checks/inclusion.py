@@ -125,7 +125,10 @@ class _InclusionCheck:
         self._is_one_dataset = subset.id == superset.id
         self._subset = _columns(subset, request.subset_columns)
         self._superset = _columns(superset, request.superset_columns)
-        self._when = _condition(request, subset, superset)
+        when = known_condition(
+            subset, request.subset_columns, superset.id, request.superset_columns
+        )
+        self._when = when if when and when.values else None
         tag = [self._when.column] if self._when else []
         self._subset_rows = toolkit.all_rows(subset, [c.name for c in self._subset] + tag)
         self._superset_rows = toolkit.all_rows(superset, [c.name for c in self._superset])
@@ -286,13 +289,15 @@ def _columns(report: Report, names: Sequence[str]) -> list[Column]:
     return [column for column in columns if column.type is not ColumnType.LIST]
 
 
-def _condition(request: InclusionRequest, subset: Report, superset: Report) -> When | None:
-    """Where these columns are known to refer into several tables, the rows that mean this one."""
-    asked = request.subset_columns, superset.id, request.superset_columns
+def known_condition(
+    report: Report, columns: Sequence[str], parent: str, keys: Sequence[str]
+) -> When | None:
+    """Where these columns are known to refer into several tables, the rows that mean `parent`."""
+    asked = tuple(columns), parent, tuple(keys)
     known = (
-        k for k in subset.all(Relationship) if (k.columns, k.parent, k.parent_columns) == asked
+        k for k in report.all(Relationship) if (k.columns, k.parent, k.parent_columns) == asked
     )
-    return next((link.when for link in known if link.when and link.when.values), None)
+    return next((link.when for link in known if link.when), None)
 
 
 def _count(rows: Rows, wanted: Iterable[Selected]) -> dict[Selected, ValueCounts]:

@@ -1,11 +1,15 @@
 """Files, tables and columns that are named after people go by aliases, and still work."""
 
 import re
+import sqlite3
+from contextlib import closing
 
+import duckdb
 import pytest
 
-from leadline import DomainMatch, Relationship
+from leadline import DomainMatch, Level, Relationship
 from leadline.model.aliases import Aliases
+from leadline.workspace.assistant import Assistant
 from tests.support.files import bytes_under, configure, run_sqlite, write, write_csv
 from tests.support.postgres import run_postgres
 
@@ -53,6 +57,37 @@ def test_a_database_is_scanned_checked_and_loaded_under_aliases(cli, workspace, 
     shown += cli("lake", "verify", "lake").out
     held = bytes_under(home / ".leadline") + bytes_under(home / "lake") + workspace.export()
     assert [name for name in PLANTED if name in held + shown.encode()] == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("place", ["sqlite", "files"])
+def test_only_the_owners_join_has_the_real_names_and_runs(workspace, data, place):
+    if place == "sqlite":
+        run_sqlite(source := data / "shop.db", SCRIPT)
+        database = sqlite3.connect(source)
+    else:
+        write_csv(data / "Helen Carter.csv", **{"Brian Evans": [1, 2], "size": [5, 5]})
+        write_csv(data / "visits.csv", id=[1, 2, 3], who=[1, 2, 2])
+        source, database = data, duckdb.connect()
+    workspace.scan(source)
+    [table] = (r for r in workspace.datasets() if plain(r.dataset.name) == "?")
+    curation = workspace.curation()
+    curation.accept(
+        curation.relationship("visits", ["who"], table.id, table.dataset.column_names[:1])
+    )
+    workspace.accounts.add_user("reader")
+    workspace.accounts.grant("reader", {"*": Level.FULL}, ())
+
+    [ours] = workspace.join("visits", table.id)
+    others = [
+        each.join("visits", table.id)
+        for each in (workspace.for_user("reader"), Assistant(workspace))
+    ]
+
+    with closing(database):
+        assert len(database.execute(ours.sql).fetchall()) == 3 and not ours.warnings
+    told = repr([(path.sql, path.warnings, path.runs_on) for [path] in others]).encode()
+    assert [name for name in PLANTED if name in told] == []
 
 
 @pytest.mark.parametrize("excluded", ["helen_carter", "hidden_.*"])

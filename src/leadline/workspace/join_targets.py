@@ -1,14 +1,17 @@
 """Where a join can run: in the database that has its datasets, on their files, or on a lake."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from leadline.discovery.joins.routes import Route
 from leadline.discovery.joins.sql import SqlTable
-from leadline.model.errors import NotFoundError
+from leadline.model.aliases import is_alias
+from leadline.model.datasets import Dataset
+from leadline.model.errors import LeadlineError, NotFoundError
 from leadline.model.keys import Relationship
 from leadline.model.loads import Lineage
 from leadline.model.quoting import quoted
@@ -18,6 +21,11 @@ from leadline.sources.databases.dialect import Dialect
 from leadline.sources.databases.dialects.registry import dialect_for
 from leadline.sources.registry import dialect_at
 from leadline.workspace.policy import UserContext
+
+_ALIASES = (
+    "Some names in {} are aliases, which the database does not know. "
+    "The catalog's owner gets the real ones from `leadline show --real-names`."
+)
 
 
 def _embedded(scheme: str = "duckdb") -> Dialect:
@@ -29,12 +37,15 @@ class JoinTarget:
     runs_on: str
     tables: Mapping[str, SqlTable]
     dialect: Dialect = field(default_factory=_embedded)
+    warnings: tuple[str, ...] = ()
 
 
 class JoinTargets:
     def __init__(self, context: UserContext) -> None:
         self._context, self._policy = context, context.policy()
         self._files: dict[str, SqlTable | None] = {}
+        self._real_names: dict[str, str] = {}
+        self._asked: set[str] = set()
 
     @cached_property
     def loaded(self) -> dict[str, dict[str, Report]]:
@@ -84,15 +95,31 @@ class JoinTargets:
             return None
         files = {(dataset.layout.get("format"), dataset.path[:-1]) for dataset in datasets}
         if dialect := dialect_at(self._policy.sources[first.source].location):
-            names, place = map(dialect.table, datasets), first.source
+            place = first.source
         elif files == {("SQLite", first.path[:-1])}:
             dialect, place = _embedded("sqlite"), first.id.rpartition("/")[0]
-            names = map(dialect.quote, (dataset.name for dataset in datasets))
+            datasets = [replace(dataset, schema="") for dataset in datasets]
         else:
             return None
-        pairs = zip(route.reports, names, strict=True)
-        tables = {report.id: SqlTable.in_database(report, name) for report, name in pairs}
-        return JoinTarget(f"Run it on {place}.", tables, dialect)
+        real = self._real_name_in(route)
+        tables, warnings = {}, []
+        for report, dataset in zip(route.reports, datasets, strict=True):
+            named = replace(dataset, schema=real(dataset.schema), name=real(dataset.name))
+            tables[report.id] = SqlTable.in_database(report, dialect.table(named), real)
+            if any(is_alias(real(name)) for name in _names(dataset)):
+                warnings.append(_ALIASES.format(dataset.name))
+        return JoinTarget(f"Run it on {place}.", tables, dialect, tuple(warnings))
+
+    def _real_name_in(self, route: Route) -> Callable[[str], str]:
+        """Only the owner may learn what an alias stands for, and only the source can tell."""
+        datasets = (report.dataset for report in route.reports if report.id not in self._asked)
+        aliased = [d for d in datasets if any(map(is_alias, (d.id, *_names(d))))]
+        if aliased and self._policy.is_owner:
+            self._asked.update(dataset.id for dataset in aliased)
+            with suppress(LeadlineError), self._context.resources.session() as session:
+                for dataset in aliased:
+                    self._real_names.update(session.source(dataset).real_names(dataset))
+        return lambda name: self._real_names.get(name, name)
 
     def _in_files(self, route: Route) -> JoinTarget | None:
         """Only the owner is told where a source lies."""
@@ -104,7 +131,7 @@ class JoinTargets:
             return None
         for report in (each for each in route.reports if each.id not in self._files):
             location = Path(locations[report.dataset.source])
-            self._files[report.id] = in_place(report, location, is_owner)
+            self._files[report.id] = in_place(report, location, is_owner, self._real_name_in(route))
         tables = {r.id: table for r in route.reports if (table := self._files[r.id])}
         if not all(id_ in tables and name in tables[id_].columns for id_, name in route.columns):
             return None
@@ -134,6 +161,10 @@ class JoinTargets:
 
         tables = ScreenedTables if self._policy.sends_values_out else LakeTables
         return tables(self._context).open_columns(copy.id)
+
+
+def _names(dataset: Dataset) -> tuple[str, ...]:
+    return dataset.schema, dataset.name, *dataset.column_names
 
 
 def _once_loaded(route: Route) -> JoinTarget:

@@ -83,6 +83,6 @@ def _path(route: Route, named: Collection[str], target: JoinTarget) -> JoinPath:
         dialect=target.dialect.sqlglot,
         runs_on=target.runs_on,
         repeats_rows=any(step.repeats_rows for step in steps),
-        warnings=tuple(dict.fromkeys(warnings(route))),
+        warnings=tuple(dict.fromkeys((*warnings(route), *target.warnings))),
         steps=steps,
     )

@@ -1,5 +1,6 @@
 """SQL with which DuckDB reads a dataset's files where they lie, if it reads them as a scan does."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -27,7 +28,9 @@ _MOST_LISTED = 4
 _OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False}
 
 
-def in_place(report: Report, location: Path, shows_location: bool) -> SqlTable | None:
+def in_place(
+    report: Report, location: Path, shows_location: bool, real_name: Callable[[str], str]
+) -> SqlTable | None:
     """None for a file that needs Leadline's own reader. Only the head of a file is read here.
 
     Unless it `shows_location`, the SQL has paths from the source's folder.
@@ -38,7 +41,7 @@ def in_place(report: Report, location: Path, shows_location: bool) -> SqlTable |
     is_tidy = reader == "read_parquet" or not report.notes()
     if not (reader and is_plain and is_tidy and dataset.layout.keys() <= _USUAL):
         return None
-    if not (globs := _globs(dataset, folder)):
+    if not (globs := _globs(dataset, folder, real_name)):
         return None
     options = _csv_options(dataset) if reader == _CSV else []
     options += ["union_by_name = true"] * bool(dataset.members)
@@ -54,21 +57,22 @@ def in_place(report: Report, location: Path, shows_location: bool) -> SqlTable |
     ):
         found = database.sql(f"from {call(folder)}")
         guessed = dict(zip(found.columns, map(str, found.types), strict=True))
-        types = {name: report.type_of(name) for name in dataset.column_names if name in guessed}
-        texts = [
-            n for n, kind in types.items() if kind is ColumnType.TEXT and guessed[n] != "VARCHAR"
-        ]
+        columns = {
+            c.name: replace(c, name=real_name(c.name), type=report.type_of(c.name))
+            for c in dataset.columns
+            if real_name(c.name) in guessed
+        }
         more = [] if reader == "read_parquet" else ["sample_size = -1"]
-        if texts and reader == _CSV:
-            more.append("types = {" + ", ".join(f"{literal(n)}: 'varchar'" for n in texts) + "}")
+        texts = [c.name for c in columns.values() if c.type is ColumnType.TEXT]
+        if reader == _CSV and (misread := [n for n in texts if guessed[n] != "VARCHAR"]):
+            more.append("types = {" + ", ".join(f"{literal(n)}: 'varchar'" for n in misread) + "}")
         # `NA` or `null` far down in a file turns its column into text.
         doubtful = [
             name
-            for name in report.read_plan.keys() & types.keys()
-            if types[name] is not ColumnType.TEXT
-            and (guessed[name] == "VARCHAR" or any(p.nulls for p in report.all(Profile, name)))
+            for name, column in columns.items()
+            if name in report.read_plan and column.type is not ColumnType.TEXT
+            if guessed[column.name] == "VARCHAR" or any(p.nulls for p in report.all(Profile, name))
         ]
-        columns = {n: replace(dataset.column(n), type=kind) for n, kind in types.items()}
         return SqlTable(call(folder if shows_location else Path(), *more), columns, doubtful)
     return None
 
@@ -82,10 +86,10 @@ def _csv_options(dataset: Dataset) -> list[str]:
     return options
 
 
-def _globs(dataset: Dataset, folder: Path) -> list[str]:
+def _globs(dataset: Dataset, folder: Path, real_name: Callable[[str], str]) -> list[str]:
     """Patterns that match the dataset's files and no others. A hidden name is one already."""
     paths = [_escaped(member.path, HIDDEN_VALUE) for member in dataset.members]
-    paths = paths or [_escaped("/".join(dataset.path), HIDDEN_VALUE)]
+    paths = paths or [_escaped(real_name("/".join(dataset.path)))]
     listed, patterns = sorted(set(paths)), sorted(set(map(name_pattern, paths)))
     for globs in (patterns, listed) if len(listed) > _MOST_LISTED else (listed,):
         with suppress(ValueError):  # Two hidden values in a row are no pattern.

@@ -164,12 +164,6 @@ def warnings(route: Route) -> Iterator[str]:
             yield f"{columns} has {counted(link.orphans, 'row')} without a parent."
         if link.status is Status.INFERRED and (link.score or 1) < _SURE:
             yield f"The link from {columns} is a guess, with a score of {percent(link.score)}."
-    for dataset in (report.dataset for report in route.reports):
-        if any("name" in hidden.place for hidden in dataset.hidden_values):
-            yield (
-                f"Some names in {dataset.name} are aliases. If the source refuses one, "
-                "`leadline show --real-names` gives its real name."
-            )
     repeating = {place: hop for place, hop in enumerate(route.hops, 1) if hop.repeats_rows}
     on_the_way = {hop for place in repeating for hop in route.leading_to(place)[:-1]}
     if (ends := [hop.end.dataset.name for hop in repeating.values() if hop not in on_the_way])[1:]:

@@ -1,7 +1,7 @@
 """Writes a route as one SELECT."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
@@ -39,13 +39,13 @@ class SqlTable:
     """Those whose type the query's reader guesses, and may get wrong."""
 
     @classmethod
-    def in_database(cls, report: Report, sql: str) -> "SqlTable":
+    def in_database(cls, report: Report, sql: str, real_name: Callable[[str], str]) -> "SqlTable":
         """Text stays text there, whatever discovery has read in it."""
-        columns = (
-            c if _is_characters(c) else replace(c, type=report.type_of(c.name))
-            for c in report.dataset.columns
-        )
-        return cls(sql, {column.name: column for column in columns})
+        columns = {}
+        for column in report.dataset.columns:
+            kind = column.type if _is_characters(column) else report.type_of(column.name)
+            columns[column.name] = replace(column, name=real_name(column.name), type=kind)
+        return cls(sql, columns)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 import pytest
 
 from leadline import Leftover
-from tests.support.files import run_sqlite
+from tests.support.files import configure, run_sqlite
 
 CLIENTS = """
     create temp view n as with recursive g(i) as (select 1 union all select i + 1
@@ -60,3 +60,17 @@ def test_a_table_that_is_declared_a_parent_stays(leftovers):
         create table clients_bak (id integer primary key, name, size);
         insert into clients_bak select * from clients limit 5;
         create table notes (client references clients_bak (id)); insert into notes values (1)""")
+
+
+def test_nobody_is_asked_whether_a_copy_refers_to_its_original(workspace, data):
+    script = """create table clients_bak as select * from clients where id < 150;
+        create table for_sales as select * from clients where size = 2;
+        create table visits as select i + 900 visit_id, 1 + i * 7 % 200 client_id from n"""
+    configure(baseline={"plugins": {"relationships": {"threshold": 1}}})
+
+    workspace.scan(run_sqlite(data / "app.db", CLIENTS + script))
+
+    asked = [item for question in workspace.review.questions() for item in question.items]
+    assert [(item.dataset, item.parent) for item in asked if item.parent] == [
+        ("app/visits", "app/clients")
+    ]

@@ -45,17 +45,20 @@ def questions(
     waiting: Iterable[ReviewItem],
     personal: Collection[ReviewItem],
     datasets: Mapping[str, Outline],
+    leftovers: Mapping[str, str | None],
 ) -> list[Question]:
     """The most consequential first: by what is at stake, the doubt, and the size of the tables.
 
     `personal` are the sensitive domains in force, and `datasets` those that the items name.
+    `leftovers` are the copies with their originals, and the scratch tables with None.
     """
     sensitive = {column for item in personal for column in _columns(item)}
     settled = {column for item in personal if _is_sure(item) for column in _columns(item)}
     groups: dict[tuple[object, ...], list[tuple[float, _Stake, ReviewItem]]] = defaultdict(list)
     for item in waiting:
         dataset = datasets[item.dataset]
-        if not _is_sure(item) and (stake := _stake(item, dataset, sensitive, settled)):
+        stake = None if _is_sure(item) else _stake(item, dataset, sensitive, settled)
+        if stake and not _is_of_leftover(item, stake, leftovers):
             weight = stake.weight * _doubt(item) * log10(10 + (dataset.rows or 0))
             groups[_likeness(item)].append((weight, stake, item))
     ranked = [sorted(group, key=lambda each: -each[0]) for group in groups.values()]
@@ -93,6 +96,14 @@ def _stake(
         theirs = {(item.parent, name) for name in item.parent_columns}
         return _JOIN if sensitive.isdisjoint(theirs) else _MASK
     return _MERGE if item.kind == PrimaryKey.kind else None
+
+
+def _is_of_leftover(item: ReviewItem, stake: _Stake, leftovers: Mapping[str, str | None]) -> bool:
+    """A copy holds its original's ids without referring to it, and joins avoid all leftovers."""
+    if item.kind != Relationship.kind or not leftovers.keys() & {item.dataset, item.parent}:
+        return False
+    originals = {leftovers.get(id_) or id_ for id_ in (item.dataset, item.parent or "")}
+    return len(originals) == 1 or (stake is _JOIN and item.dataset in leftovers)
 
 
 def _likeness(item: ReviewItem) -> tuple[object, ...]:

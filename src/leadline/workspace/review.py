@@ -57,7 +57,8 @@ class Review:
         for start in range(0, len(ids), _DATASETS_AT_ONCE):
             datasets |= policy.queries.named(ids[start : start + _DATASETS_AT_ONCE])
             personal += policy.queries.personal_items(ids[start : start + _DATASETS_AT_ONCE])
-        return Records(questions(map(policy.screened, waiting), personal, datasets))
+        leftovers = policy.queries.leftovers()
+        return Records(questions(map(policy.screened, waiting), personal, datasets, leftovers))
 
     def items(
         self, only: ReviewFilter | None = None, window: Window = _FIRST_PAGE

@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 
 from leadline import NotFoundError, Workspace
+from leadline.model.brief_sections import ON_A_SCREEN, sections
 from tests.support.files import run_sqlite
 from tests.support.web import HIDDEN_TABLE
 
@@ -164,6 +165,15 @@ def test_the_command_takes_a_path_and_names_a_bad_argument(run, folder):
     assert "Nothing in customers matches 3 rows" in run("problems").out
     assert "Did you mean 'shop'" in run("brief", "shopp", status=2).err
     assert ".html, .md or .json" in run("brief", "-o", "brief.pdf", status=2).err
+
+
+@pytest.mark.parametrize("width", [80, 66])
+def test_in_a_narrow_terminal_each_table_that_matters_takes_one_line(scanned, width):
+    wide, narrow = (sections(scanned.brief(), ON_A_SCREEN, each)[0] for each in (200, width))
+
+    assert wide.width > 80 and narrow.width <= width
+    assert [row[:3] for row in narrow.rows] == [row[:3] for row in wide.rows]
+    assert narrow.headers[3:] == ("One row is", "Period")
 
 
 def test_a_change_in_rows_shows_that_a_table_is_written_to(workspace, data):

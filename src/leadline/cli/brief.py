@@ -50,7 +50,7 @@ def brief(
     terminal.say(found.title, "bold")
     for sentence in found.summary:
         terminal.say(sentence)
-    for section in sections(found, ON_A_SCREEN):
+    for section in sections(found, ON_A_SCREEN, terminal.console().width):
         more = f" (and {section.more:,} more{_HINTS.get(section.title, '')})" * bool(section.more)
         terminal.heading(section.title + more)
         if section.rows:

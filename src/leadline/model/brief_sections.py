@@ -36,16 +36,32 @@ class BriefSection:
     def is_count(self, place: int) -> bool:
         return any(isinstance(row[place], int) for row in self.rows)
 
+    @property
+    def width(self) -> int:
+        """In a terminal."""
+        texts = [[f"{c:,}" if isinstance(c, int) else str(c or "") for c in r] for r in self.rows]
+        return sum(
+            _GAP + max(map(len, column)) for column in zip(self.headers, *texts, strict=True)
+        )
+
 
 ON_A_SCREEN = (10, 5, 5, 6, 4)
 ON_A_PAGE = (10, 12, 12, 20, 20)
 """The most rows of each section."""
+_GAP = 2
+"""Before each column in a terminal."""
+_NARROWEST_ROW = 12
 
 
-def sections(brief: SourceBrief, limits: Sequence[int] = ON_A_PAGE) -> list[BriefSection]:
+def sections(
+    brief: SourceBrief, limits: Sequence[int] = ON_A_PAGE, width: int | None = None
+) -> list[BriefSection]:
+    """With a terminal's `width`, each of the tables that matter fits on one line."""
     tables, is_short = brief.tables, limits is ON_A_SCREEN
+    important = [tables[id_] for id_ in brief.important]
+    first = _important(important, is_short)
     whole = (
-        _important([tables[id_] for id_ in brief.important], is_short),
+        _narrowed(important, width) if width and first.width > width else first,
         _areas(brief, tables, 3 if is_short else 8),
         _personal(brief, tables, 7 if is_short else 12),
         _problems(brief, tables),
@@ -76,6 +92,28 @@ def _important(tables: Sequence[TableBrief], is_short: bool) -> BriefSection:
         )
         for t in tables
     ]
+    return _without_blank_columns(headers, rows)
+
+
+def _narrowed(tables: Sequence[TableBrief], width: int) -> BriefSection:
+    """The period is in years, and ends in `now` where a table is still written to."""
+
+    def with_rows(texts: Sequence[str]) -> BriefSection:
+        pairs = zip(tables, texts, strict=True)
+        rows = [(_named(t), t.role.value, t.rows, text, _years(t)) for t, text in pairs]
+        return _without_blank_columns(("Table", "Role", "Rows", "One row is", "Period"), rows)
+
+    room = max(width - with_rows([""] * len(tables)).width - _GAP, _NARROWEST_ROW)
+    texts = (t.one_row if len(t.one_row) <= room else t.one_row.partition(",")[0] for t in tables)
+    return with_rows([text if len(text) <= room else f"{text[: room - 1]}…" for text in texts])
+
+
+def _years(table: TableBrief) -> str:
+    first, last = (table.period.first[:4], table.period.last[:4]) if table.period else ("", "")
+    return "-".join(dict.fromkeys(filter(None, (first, "now" if table.is_written_to else last))))
+
+
+def _without_blank_columns(headers: Sequence[str], rows: Sequence[Sequence[Cell]]) -> BriefSection:
     told = [n for n in range(len(headers)) if any(row[n] for row in rows)]
     cells = [tuple(row[n] for n in told) for row in rows]
     return BriefSection("The tables that matter", tuple(headers[n] for n in told), cells)

@@ -1,4 +1,4 @@
-"""The keys, relationships row security and hidden values that a source declares, as findings."""
+"""What a source declares, as findings: keys, relationships, row security and hidden values."""
 
 from collections.abc import Container, Iterator
 from typing import Any

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
@@ -28,31 +28,31 @@ def stem(word: str) -> str:
     return f"{word[:-1]}y" if len(word) > 3 and word.endswith("i") else word
 
 
-def _stems(words: frozenset[str]) -> frozenset[str]:
+def stems(words: Iterable[str]) -> frozenset[str]:
     return frozenset(map(stem, words))
 
 
-MARKERS = _stems(vocabulary.MARKERS)
-WEAK_MARKERS = _stems(vocabulary.WEAK_MARKERS)
-NATURAL_KEYS = _stems(vocabulary.NATURAL_KEYS)
-LOOKUPS = _stems(vocabulary.LOOKUPS)
-FILLERS = _stems(vocabulary.FILLERS)
-MEASURES = _stems(vocabulary.MEASURES)
-ORDINALS = _stems(vocabulary.ORDINALS)
-BEGINNINGS = _stems(vocabulary.BEGINNINGS)
-AUDIT = _stems(vocabulary.AUDIT)
-PEOPLE = _stems(vocabulary.PEOPLE_TABLES)
-ANY_PEOPLE = PEOPLE | _stems(vocabulary.PROFESSIONS | vocabulary.USERS)
-USERS = _stems(vocabulary.USERS)
-ROLES = _stems(vocabulary.ROLES)
-HIERARCHY = _stems(vocabulary.HIERARCHY)
-KIN = _stems(vocabulary.KIN)
-ANY_ROW = _stems(vocabulary.ANY_ROW)
-TAGS = _stems(vocabulary.TAGS)
-STATES = _stems(vocabulary.STATES)
-COPIES = _stems(vocabulary.COPIES)
-LANGUAGES = _stems(vocabulary.LANGUAGES)
-CALENDARS = _stems(vocabulary.CALENDARS)
+MARKERS = stems(vocabulary.MARKERS)
+WEAK_MARKERS = stems(vocabulary.WEAK_MARKERS)
+NATURAL_KEYS = stems(vocabulary.NATURAL_KEYS)
+LOOKUPS = stems(vocabulary.LOOKUPS)
+FILLERS = stems(vocabulary.FILLERS)
+MEASURES = stems(vocabulary.MEASURES)
+ORDINALS = stems(vocabulary.ORDINALS)
+BEGINNINGS = stems(vocabulary.BEGINNINGS)
+AUDIT = stems(vocabulary.AUDIT)
+PEOPLE = stems(vocabulary.PEOPLE_TABLES)
+ANY_PEOPLE = PEOPLE | stems(vocabulary.PROFESSIONS | vocabulary.USERS)
+USERS = stems(vocabulary.USERS)
+ROLES = stems(vocabulary.ROLES)
+HIERARCHY = stems(vocabulary.HIERARCHY)
+KIN = stems(vocabulary.KIN)
+ANY_ROW = stems(vocabulary.ANY_ROW)
+TAGS = stems(vocabulary.TAGS)
+STATES = stems(vocabulary.STATES)
+COPIES = stems(vocabulary.COPIES)
+LANGUAGES = stems(vocabulary.LANGUAGES)
+CALENDARS = stems(vocabulary.CALENDARS)
 
 
 @dataclass(frozen=True)

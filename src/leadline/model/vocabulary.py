@@ -517,9 +517,6 @@ NOT_PEOPLE = _words("""
 """)
 """A value with one of these names a firm or a place."""
 
-BEFORE_PLACES = _words("near into place allee chemin quai impasse paseo viale piazza corso")
-"""In prose, a name after one of these is that of a place."""
-
 PLACEHOLDERS = {"", "\\n", "not available", "not applicable", "not provided"} | _words("""
     - -- --- ? . 0 n/a n.a. na nan nil null none unknown missing redacted tbd unbekannt k.a. inconnu
     desconocido onbekend
@@ -594,6 +591,7 @@ ALSO_GIVEN_NAMES = _words("""
 """Given names that in the name of a file or a column are likelier to be words or places."""
 
 BEFORE_PLACES = _words("san santa santo sao saint sainte sankt los las port porto puerto fort hong")
+"""A name after one of these is that of a place."""
 
 BEFORE_STREETS = _words("""
     rue avenue allee chemin impasse quai calle avenida paseo carrera plaza rua travessa estrada

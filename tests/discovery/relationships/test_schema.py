@@ -2,9 +2,11 @@
 
 import json
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import yaml
 
 from leadline import InclusionRequest
 from leadline.model.keys import PrimaryKey, Relationship, Similarity, UniqueKey, When
@@ -56,6 +58,52 @@ def test_an_accepted_condition_leaves_the_other_tables_their_links(likes, worksp
     assert {name: (k.when, k.orphans) for name, k in after.items()} == {
         name: (k.when, k.orphans) for name, k in before.items()
     }
+
+
+@pytest.mark.parametrize(
+    ("listing", "names", "tag"),
+    [
+        ("django_content_type", "model", "content_type_id"),
+        ("django_content_type", "model", "object_type_id"),
+        ("entity_types", "name", "entity_type"),
+    ],
+)
+def test_a_numeric_tag_names_the_table_that_a_list_of_tables_has_for_it(data, listing, names, tag):
+    rows = [(13, n) for n in draw(range(1, 30), 60)] + [(11, n) for n in draw(range(1, 20), 40)]
+    kinds, ids = zip(*rows, strict=True)
+    tables = {
+        name: {"id": range(1, 41), f"{name}_size": draw(range(600, 900), 40)}
+        for name in ("blog_post", "blog_photoalbum", "blog_video")
+    }
+    tables[listing] = {"id": range(11, 15), names: ["photoalbum", "video", "post", "gone"]}
+    write_tables(data, **tables, votes={"id": range(1, 101), tag: kinds, "object_id": ids})
+
+    found = {name: link.when for name, link in links(discover(data)).items() if link.when}
+
+    assert found == {
+        "votes.object_id > blog_post.id": When(tag, ("13",)),
+        "votes.object_id > blog_photoalbum.id": When(tag, ("11",)),
+    }
+
+
+def test_exports_test_a_conditional_link_only_in_its_own_rows(likes, workspace):
+    discover(likes)
+    database = duckdb.connect()
+    for name in ("likes", "posts", "photos"):
+        database.read_parquet(str(likes / f"{name}.parquet")).create(name)
+
+    def columns(tables, field):
+        return {c["name"]: c for t in tables if t["name"] == "likes" for c in t[field]}
+
+    [source] = yaml.safe_load(workspace.export("dbt"))["sources"]
+    *_, photos, posts = columns(source["tables"], "columns")["likeable_id"]["data_tests"]
+    meant = (test["relationships"]["config"]["where"] for test in (photos, posts))
+    contract = yaml.safe_load(workspace.export("odcs"))["schema"]
+    rules = columns(contract, "properties")["likeable_id"]["quality"]
+
+    assert [len(database.table("likes").filter(where)) for where in meant] == [300, 500]
+    assert [database.sql(rule["query"]).fetchall() for rule in rules] == [[(5,)], [(0,)]]
+    assert not any("relationships" in table for table in contract)
 
 
 def test_a_category_beside_a_named_reference_is_no_condition(data):

@@ -1,29 +1,24 @@
 """What each table is for, what one of its rows is, and how much it matters."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from math import log2, log10
 
 from leadline.discovery import naming
 from leadline.discovery.brief.periods import dates_of_events
 from leadline.discovery.brief.tables import BriefedTable
+from leadline.discovery.naming import stems
 from leadline.model import vocabulary
 from leadline.model.brief import TableRole as Role
 from leadline.model.datasets import ColumnType, DatasetKind
 from leadline.model.domains import DomainMatch, Match
 from leadline.model.wording import listed
 
-
-def _stems(words: Iterable[str]) -> frozenset[str]:
-    return frozenset(map(naming.stem, words))
-
-
-_LOGS, _EVENTS = _stems(vocabulary.LOGS), _stems(vocabulary.EVENTS)
-_DETAILS, _CODE_LISTS = _stems(vocabulary.DETAILS), _stems(vocabulary.CODE_LISTS)
-_PEOPLE = naming.ANY_PEOPLE | _stems(vocabulary.INDIVIDUALS)
-_CAPTIONS, _NAMES = _stems(vocabulary.CAPTIONS), _stems(vocabulary.NAMES)
-_LANGUAGES = _stems(vocabulary.LANGUAGES)
-_OUTDATED = _stems(vocabulary.OUTDATED)
-_RANKS = _stems(("weight", "rank", "order", "sort", "position"))
+_LOGS, _EVENTS = stems(vocabulary.LOGS), stems(vocabulary.EVENTS)
+_DETAILS, _CODE_LISTS = stems(vocabulary.DETAILS), stems(vocabulary.CODE_LISTS)
+_PEOPLE = naming.ANY_PEOPLE | stems(vocabulary.INDIVIDUALS)
+_CAPTIONS, _NAMES = stems(vocabulary.CAPTIONS), stems(vocabulary.NAMES)
+_OUTDATED = stems(vocabulary.OUTDATED)
+_RANKS = stems(("weight", "rank", "order", "sort", "position"))
 """In a list of choices, they give the order."""
 _OF_A_PERSON = {"first_name", "last_name", "full_name", "birth_date", "national_id", "email"}
 _MOST_CODES, _MOST_UNNAMED_CODES = 10_000, 300
@@ -76,7 +71,7 @@ def _people(table: BriefedTable) -> Role | None:
 def _translations(table: BriefedTable) -> Role | None:
     """Another table's labels, once for each language."""
     key = table.report.primary_key or ()
-    by_language = any(table.names[column].has(_LANGUAGES) for column in key)
+    by_language = any(table.names[column].has(naming.LANGUAGES) for column in key)
     is_worded = bool(table.own_columns) and not _measures(table)
     return Role.LOOKUP if len(key) > 1 and by_language and is_worded else None
 
@@ -151,8 +146,8 @@ def one_row(table: BriefedTable, roles: dict[str, Role]) -> str:
 
 def _head(table: BriefedTable) -> str:
     """The word that says what it lists: `type` in `order_types`, and in `tipo_pedido`."""
-    stems = [stem for stem in table.stems if not stem.isdigit() and stem not in _OUTDATED] or [""]
-    return stems[0] if stems[0] in ("tipo", "lkp", "lookup", "lu") else stems[-1]
+    own = [stem for stem in table.stems if not stem.isdigit() and stem not in _OUTDATED] or [""]
+    return own[0] if own[0] in ("tipo", "lkp", "lookup", "lu") else own[-1]
 
 
 def _paired(table: BriefedTable) -> list[BriefedTable]:

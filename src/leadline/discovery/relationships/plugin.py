@@ -18,9 +18,9 @@ from leadline.discovery.relationships.stored import (
     ColumnSketch,
     TableSketch,
     survey_numbering,
-    tagged_sketches,
 )
 from leadline.discovery.relationships.tables import SketchedTable, tables_of
+from leadline.discovery.relationships.tags import listed_names, tagged_sketches
 from leadline.discovery.relationships.verifier import PURPOSE, LinkVerifier
 from leadline.discovery.sketches import (
     ColumnFacts,
@@ -76,6 +76,7 @@ class RelationshipsPlugin(Plugin[Parameters]):
             keys,
             () if report.sampled_rows else _leading_key(rows, leading, facts),
             tuple(tagged_sketches(rows, parts, sketches)),
+            tuple(listed_names(rows, parts, primary_key)),
         )
         yield seal(self.toolkit.key, report, PURPOSE, sketch)
 
@@ -89,10 +90,15 @@ class RelationshipsPlugin(Plugin[Parameters]):
             for each in sketch.tagged
             if each.tag_column not in sensitive
         )
-        return resealed(self.toolkit.key, finding, replace(sketch, columns=columns, tagged=tagged))
+        is_keyed_openly = set(sensitive).isdisjoint(sketch.primary_key)
+        listed = tuple(
+            each for each in sketch.listed if is_keyed_openly and each[0] not in sensitive
+        )
+        concealed = replace(sketch, columns=columns, tagged=tagged, listed=listed)
+        return resealed(self.toolkit.key, finding, concealed)
 
     def fingerprint(self) -> str:
-        return "sketches with tags"
+        return "sketches with tags and lists of tables"
 
     def connect(self, subjects: Sequence[Subject[Parameters]]) -> list[Finding]:
         return reuse_if_unchanged(self.name, subjects, lambda: self._links(subjects), _is_final)

@@ -24,6 +24,7 @@ Origin = tuple[Dataset, str]
 """The dataset and column that a name in a query stands for."""
 
 _BATCH_END = re.compile(r"^\s*(?:GO|/)\s*$", re.IGNORECASE | re.MULTILINE)
+_PLACES_SHOWN = 3
 
 # It would log statements that it cannot parse, with the values in them.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
@@ -123,9 +124,6 @@ def _origin(scope: Scope, alias: str, name: str, find: FindTable) -> Origin | No
         elif selected.alias_or_name.casefold() == name.casefold():
             return _locate(source, inner, find)[1] if isinstance(inner, exp.Column) else None
     return None
-
-
-_PLACES_SHOWN = 3
 
 
 @dataclass(frozen=True)

@@ -1,28 +1,17 @@
 """What inspection stores of a table for the search for references. The fields are a format."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from leadline.arrays.hashing import hash_values
 from leadline.arrays.text import canonical_text
-from leadline.arrays.types import is_text, plain
+from leadline.arrays.types import is_text
 from leadline.discovery import naming
-from leadline.discovery.keys.ranking import KeyColumn
-from leadline.discovery.sketches import (
-    SAMPLE_SIZE,
-    ColumnFacts,
-    ValueKind,
-    ValueSketch,
-    sketch_sample,
-    whole_numbers,
-)
-from leadline.engines.base import Rows, Values
-from leadline.engines.folds import FAIR_SAMPLE, Frequencies, SimpleFold
+from leadline.discovery.sketches import SAMPLE_SIZE, ColumnFacts, ValueKind, ValueSketch
+from leadline.engines.base import Values
+from leadline.engines.folds import FAIR_SAMPLE
 
 Columns = tuple[str, ...]
 
@@ -31,8 +20,6 @@ WIDEST_KEY = 6
 
 _NUMBERED = re.compile(r"(.*[^0-9])([0-9]{1,18})")
 _DENSE = 0.7
-_MOST_TAGS = 50
-_PER_TAG = 1024
 
 
 @dataclass(frozen=True)
@@ -81,6 +68,8 @@ class TableSketch:
     leading_key: Columns = ()
     """The fewest of its first null-free columns that are unique together, where that is known."""
     tagged: tuple[TaggedSketch, ...] = ()
+    listed: tuple[tuple[str, dict[str, int]], ...] = ()
+    """Each column that may list tables, with the hash of the name that it has for each id."""
 
 
 def survey_numbering(values: Values, facts: ColumnFacts) -> Numbering:
@@ -107,67 +96,3 @@ def _prefixed(texts: list[str], facts: ColumnFacts) -> Numbering:
         numbers.append(int(found[2]))
     is_dense = facts.distinct > _DENSE * (max(numbers) - min(numbers))
     return Numbering(prefix=prefix, counts_rows=is_dense and facts.distinct > 0.95 * facts.rows)
-
-
-def tagged_sketches(
-    rows: Rows, parts: list[KeyColumn], sketches: Mapping[str, ColumnSketch]
-) -> Iterator[TaggedSketch]:
-    """For each column that may refer into several tables, a sketch for each value of its tag."""
-    for part, tag in _tagged_pairs(parts):
-        found = rows.fold([tag.column, part.column], _LowestByTag())
-        for value in sorted(found["tag"].unique().to_pylist()):
-            own = found.filter(pc.field("tag") == value).combine_chunks()
-            fair = Frequencies(own["value"].chunk(0), own["rows"].to_numpy())
-            sketch = _of_sample(fair, sketches[part.column])
-            yield TaggedSketch(part.column, tag.column, value, sketch)
-
-
-def _tagged_pairs(parts: list[KeyColumn]) -> Iterator[tuple[KeyColumn, KeyColumn]]:
-    """`owner_id` goes with `owner_type`, and a name such as `object_id` with the nearest tag."""
-    usable = [p for p in parts if p.facts.kind in (ValueKind.WHOLE, ValueKind.TEXT)]
-    stems = {
-        tag: spelt.removesuffix(word)
-        for tag in usable
-        for word in naming.TAGS
-        if (spelt := "".join(tag.name.subject)).endswith(word)
-        and 0 < tag.facts.distinct <= _MOST_TAGS
-    }
-    for part in usable if stems else ():
-        name = part.name
-        if name.marking and name.words[1:] and part.facts.distinct and part not in stems:
-            own = [tag for tag, stem in stems.items() if stem and stem == "".join(name.subject)]
-            is_any_row = not naming.ANY_ROW.isdisjoint((name.subject or name.words)[:1])
-            is_own = part.is_own_identifier and part.facts.is_unique
-            if not is_own and (tags := own or [*stems] * is_any_row):
-                yield part, min(tags, key=lambda tag: abs(tag.place - part.place))
-
-
-def _of_sample(fair: Frequencies, whole: ColumnSketch) -> ColumnSketch:
-    """The share of all hashes that the lowest ones span tells how many values there are."""
-    scale = 2.0**64 / float(fair.hashes[-1]) if len(fair) == _PER_TAG else 1.0
-    rows, distinct = round(fair.rows * scale), round(len(fair) * scale)
-    facts = replace(whole.facts, rows=rows, filled=rows, distinct=distinct)
-    if (numbers := whole_numbers(fair.values)) is not None:
-        low, high = float(numbers.min()), float(numbers.max())
-        facts = replace(facts, kind=ValueKind.WHOLE, low=low, high=high)
-    return replace(whole, facts=facts, values=sketch_sample(fair, facts).sample_only())
-
-
-@dataclass(frozen=True)
-class _LowestByTag(SimpleFold[pa.RecordBatch, pa.Table]):
-    """Each tag's values with the lowest hashes, in that order, and how many rows hold each."""
-
-    def summarise(self, batch: pa.RecordBatch) -> pa.Table:
-        tags, values = canonical_text(batch[0]), plain(batch[1])
-        rows = pa.table({"tag": tags, "value": values, "rows": np.ones(len(batch), np.int64)})
-        return self._lowest(rows.drop_null())
-
-    def merge(self, left: pa.Table, right: pa.Table) -> pa.Table:
-        return self._lowest(pa.concat_tables([left, right]))
-
-    def _lowest(self, rows: pa.Table) -> pa.Table:
-        summed = rows.group_by(["tag", "value"], use_threads=False).aggregate([("rows", "sum")])
-        tags = summed["tag"].combine_chunks().dictionary_encode().indices.to_numpy()
-        order = np.lexsort((hash_values(summed["value"].combine_chunks()), tags))
-        rank = np.arange(len(order)) - tags[order].searchsorted(tags[order])
-        return summed.take(order[rank < _PER_TAG]).rename_columns({"rows_sum": "rows"})

@@ -7,6 +7,7 @@ holds it refers to the employee.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from math import log
 
 from leadline.discovery.naming import mention
@@ -66,11 +67,10 @@ def _nearest(link: Link, subtypes: Subtypes, prove: Prove) -> Link:
 
 
 def _below(root: SketchedColumn, subtypes: Subtypes) -> Iterator[SketchedColumn]:
-    found = subtypes[root][:_MOST_SUBTYPES]
-    for subtype in found:
-        found += [each for each in subtypes[subtype] if each not in found][
-            : _MOST_SUBTYPES - len(found)
-        ]
+    """Its subtypes and theirs, the nearest first."""
+    found = list(subtypes[root])
+    for subtype in islice(found, _MOST_SUBTYPES):
+        found += [each for each in subtypes[subtype] if each not in found]
         yield subtype
 
 

@@ -1,6 +1,5 @@
 """Datasets as the search for references sees them, built from what inspection stored."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -15,28 +14,33 @@ from leadline.discovery.relationships.stored import (
     TableSketch,
     TaggedSketch,
 )
+from leadline.discovery.relationships.tags import TagReader
 from leadline.discovery.sketches import ValueKind
 from leadline.model.datasets import ColumnType, Dataset
-from leadline.model.hiding import without_personal
 from leadline.model.keys import Relationship, UniqueKey, When
 from leadline.model.reports import Report
-from leadline.model.value_kinds import is_harmless_text
 
-_NAMESPACE = re.compile(r".*[.:/\\]")
 _NEVER_KEYS = (ColumnType.BOOLEAN, ColumnType.LIST)
 
 
 def tables_of(sketched: Sequence[tuple[Report, TableSketch]]) -> dict[str, "SketchedTable"]:
-    by_source: dict[str, list[Dataset]] = defaultdict(list)
-    for report, _ in sketched:
-        by_source[report.dataset.source].append(report.dataset)
-    conventions = {source: Conventions(own) for source, own in by_source.items()}
-    return {r.id: SketchedTable(r, sketch, conventions[r.dataset.source]) for r, sketch in sketched}
+    by_source: dict[str, list[tuple[Dataset, TableSketch]]] = defaultdict(list)
+    for report, sketch in sketched:
+        by_source[report.dataset.source].append((report.dataset, sketch))
+    conventions = {name: Conventions([d for d, _ in own]) for name, own in by_source.items()}
+    tags = {name: TagReader(own, conventions[name]) for name, own in by_source.items()}
+    return {
+        r.id: SketchedTable(r, sketch, conventions[r.dataset.source], tags[r.dataset.source])
+        for r, sketch in sketched
+    }
 
 
 class SketchedTable:
-    def __init__(self, report: Report, sketch: TableSketch, conventions: Conventions) -> None:
+    def __init__(
+        self, report: Report, sketch: TableSketch, conventions: Conventions, tags: TagReader
+    ) -> None:
         self.report, self.id, self.sketch, self.conventions = report, report.id, sketch, conventions
+        self._tags = tags
         self.name, self.title = naming.table_name(report.dataset.name), conventions.titles[self.id]
         self.prefix = conventions.own_prefix(self.id)
         self.rows = report.rows or 0
@@ -113,7 +117,7 @@ class SketchedTable:
     @cached_property
     def tagged(self) -> list["SketchedColumn"]:
         """For each value of a type tag, the rows of the column that it tags, as a column."""
-        return [self._part(each) for each in self.sketch.tagged if self._may_show(each.tag)]
+        return [self._part(each) for each in self.sketch.tagged if self._tags.may_show(each.tag)]
 
     @cached_property
     def spellings(self) -> frozenset[Words]:
@@ -158,22 +162,9 @@ class SketchedTable:
                 found.setdefault(column.name.subject, []).append(column)
         return found
 
-    def _may_show(self, tag: str) -> bool:
-        """A link shows its tags unsealed, so each must name a table or be plainly harmless."""
-        words = naming.table_name(_NAMESPACE.sub("", tag)).words
-        titles = self.conventions.titles.values()
-        names_table = any(title and naming.mention(words, title) == 1 for title in titles)
-        return (names_table or is_harmless_text(tag)) and without_personal(tag) == tag
-
     def _part(self, tagged: TaggedSketch) -> "SketchedColumn":
-        """`Post` names a table. `S` beside `order_id` begins one's name, as of `sales_orders`."""
-        whole = self.columns[tagged.column]
-        words = naming.table_name(_NAMESPACE.sub("", tagged.tag)).words
-        if len(spelt := "".join(words)) < 3 or spelt.isdigit():
-            titles = self.conventions.titles.values()
-            begun = (t for t in titles if t and spelt and t[0].startswith(spelt))
-            akin = (t for t in begun if not {*t}.isdisjoint(whole.name.subject))
-            words = min(akin, key=len, default=whole.name.subject)
+        whole, tag = self.columns[tagged.column], self.columns[tagged.tag_column]
+        words = self._tags.table_of(tagged.tag, tag.name, whole.name)
         name = self.conventions.respelt(Name((*words, "id")))
         when = When(tagged.tag_column, (tagged.tag,))
         return SketchedColumn(self, whole.label, whole.place, name, tagged.sketch, when)

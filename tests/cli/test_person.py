@@ -21,11 +21,20 @@ def test_from_a_request_to_its_receipt(cli, tmp_path, home, monkeypatch):
     assert "DELETE FROM" in person("erase", shop.EMAIL, "--lake", "lake", "--dry-run")
     assert shop.traces(home / "lake")
 
+    monkeypatch.setenv("LEADLINE_USER", "ana")
     printed = person("erase", shop.EMAIL, "--lake", "lake", "--yes", "--json")
 
     assert ("quillfeather" in printed.lower(), shop.traces(home)) == (False, set())
     id_, status = person("receipts", "--lake", "lake").splitlines()[1].split()[:2]
-    assert (status, "no trace" in person("receipts", id_, "--lake", "lake")) == (
-        "erased",
-        True,
-    )
+    receipt = person("receipts", id_, "--lake", "lake")
+    assert status == "erased" and "no trace" in receipt and "by ana." in receipt
+
+
+@pytest.mark.slow
+def test_an_erasure_shows_its_tables_once(cli, tmp_path):
+    run_sqlite(database := tmp_path / "shop.db", shop.script())
+    cli("load", database, "--to", "lake", "--table", "customers")
+
+    printed = cli("person", "erase", shop.EMAIL, "--lake", "lake", "--yes").out
+
+    assert printed.count("In its history") == 1 and "as planned" in printed

@@ -105,6 +105,21 @@ def test_namesakes_are_told_apart_by_a_pick_or_a_second_value(workspace, shop):
     assert (picked.people, rows(picked)["orders"], rows(picked)) == (1, 2, rows(narrowed))
 
 
+def test_a_match_says_which_dataset_each_of_its_details_is_from(workspace, tmp_path):
+    script = f"""
+        create table people (id int primary key, first_name text, last_name text);
+        create table emails (person_id int references people (id), email text);
+        insert into people values (1, 'Zoe', 'Quillfeather'), (2, 'Anna', 'Smith');
+        insert into emails values (1, '{EMAIL}'), (2, 'anna@example.org')"""
+    run_sqlite(tmp_path / "club.db", script)
+    workspace.scan(tmp_path / "club.db")
+
+    [match] = workspace.people.find(EMAIL).matches
+
+    assert match.details == {"id": "1", "first_name": "Zoe", "last_name": "Quillfeather"}
+    assert match.details_elsewhere == {"club/emails": {"email": EMAIL}}
+
+
 def test_a_name_in_the_other_order_must_be_confirmed(workspace, shop):
     assert workspace.people.find("Quillfeather Zoe").matches[0].doubt
     with pytest.raises(SeveralPeopleError, match="another order"):

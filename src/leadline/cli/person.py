@@ -104,16 +104,17 @@ def erase(
     request = _request(values, dataset, key, pick)
     if dry_run:
         plan = workspace.people.plan(request, lake)
-        for show in (
-            (terminal.print_json,) if json else (person_views.plan, person_views.statements)
-        ):
-            show(plan)
+        if json:
+            terminal.print_json(plan)
+        else:
+            person_views.plan(plan)
+            person_views.statements(plan)
         return
     result = workspace.people.erase(request, lake, confirm)
     if json:
         terminal.print_json(result)
     else:
-        person_views.receipt(result.receipt)
+        person_views.receipt(result.receipt, result.plan)
         person_views.statements(result.plan)
     if result.receipt.remains:
         raise CheckFailedError("The lake still holds traces of the person. See the receipt.")

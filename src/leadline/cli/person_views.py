@@ -1,10 +1,17 @@
 """Shows what was found of a person, the plan of their erasure, and its receipt."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from leadline.cli.places import place
 from leadline.cli.terminal import heading, say, table
-from leadline.model.people import ErasedTable, ErasurePlan, PersonReport, Receipt, SearchGap
+from leadline.model.people import (
+    ErasedTable,
+    ErasurePlan,
+    PersonMatch,
+    PersonReport,
+    Receipt,
+    SearchGap,
+)
 from leadline.model.wording import counted, some, when
 
 _MOST_SHOWN = 50
@@ -40,13 +47,18 @@ def _matches(found: PersonReport) -> None:
         shown = [m for m in found.matches if (m.is_chosen or found.people > 1) is are_shown]
         if shown and title:
             heading(title)
-        details = (", ".join(f"{n} {v}" for n, v in m.details.items()) for m in shown)
-        if rows := [(m.label, place(m.dataset), d) for m, d in zip(shown, details, strict=True)]:
-            table(("Label", "Dataset", "Row"), rows[:_MOST_SHOWN])
-        if len(rows) > _MOST_SHOWN:
-            say(f"  and {len(rows) - _MOST_SHOWN:,} more. Add a second value, or --json.")
+        if shown:
+            table(("Label", "Dataset", "Row"), (r for m in shown[:_MOST_SHOWN] for r in _rows(m)))
+        if len(shown) > _MOST_SHOWN:
+            say(f"  and {len(shown) - _MOST_SHOWN:,} more. Add a second value, or --json.")
     for doubt in dict.fromkeys(filter(None, (match.doubt for match in found.matches))):
         say(f"{doubt} To export or erase, confirm the match with --pick.", "yellow")
+
+
+def _rows(match: PersonMatch) -> Iterator[tuple[object, ...]]:
+    for dataset, details in {match.dataset: match.details, **match.details_elsewhere}.items():
+        label = match.label if dataset == match.dataset else ""
+        yield label, place(dataset), ", ".join(f"{name} {text}" for name, text in details.items())
 
 
 def plan(planned: ErasurePlan) -> None:
@@ -56,10 +68,14 @@ def plan(planned: ErasurePlan) -> None:
     say("The old versions of each table that may have held them are deleted too.")
 
 
-def receipt(given: Receipt) -> None:
+def receipt(given: Receipt, planned: ErasurePlan | None = None) -> None:
+    """It does not repeat what a plan has just shown."""
     heading(f"Receipt {given.id}: {given.status}")
     say(f"Started {when(given.started_at)} by {given.by}.")
-    _tables(given.tables)
+    if planned and set(planned.tables) == set(given.tables):
+        say("The tables were changed as planned.")
+    else:
+        _tables(given.tables)
     if given.finished_at:
         searched = (
             f"{counted(given.tables_searched, 'table')} and {counted(given.files_searched, 'file')}"
@@ -70,7 +86,8 @@ def receipt(given: Receipt) -> None:
         say(f"  {each}", "red")
     if given.lifted_at:
         say(f"Lifted {when(given.lifted_at)} by {given.lifted_by}.")
-    _gaps(given.not_searched)
+    if not planned:
+        _gaps(given.not_searched)
 
 
 def receipts(listed: Sequence[Receipt]) -> None:

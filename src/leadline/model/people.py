@@ -63,6 +63,8 @@ class PersonMatch(ShortRepr):
     dataset: str
     details: dict[str, str]
     """A few values of their row there, to tell them from namesakes."""
+    details_elsewhere: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By dataset, a name, e-mail address or phone number that the row lacks."""
     is_chosen: bool = False
     doubt: str | None = None
     """Why it may be someone else."""

@@ -4,12 +4,9 @@ Rows are one person where a link says so, or where they share an identifier and 
 against it. A name alone joins no two rows, and a value that different people share joins none.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import combinations
-
-import pyarrow as pa
+from dataclasses import dataclass
 
 from leadline.arrays.identifiers import (
     EMAIL,
@@ -19,22 +16,20 @@ from leadline.arrays.identifiers import (
     Identifier,
     folded,
     identifiers_of,
-    texts_at,
     typed_identifiers,
     words_of,
 )
 from leadline.lake.masking import Masker
 from leadline.model.errors import NotFoundError, SettingsError
 from leadline.model.graph import Edge
-from leadline.model.people import IdentifierKind, PersonMatch, PersonRequest
+from leadline.model.people import PersonMatch, PersonRequest
+from leadline.person.matches import MatchDescriber
 from leadline.person.ownership import Tie
+from leadline.person.parties import Party, grouped_by_person, holders_of
 from leadline.person.rows import Row, RowFinder, Sought, by_dataset, comparable
 
 _MOST_TO_FOLLOW = 25
 """With more namesakes, their other identifiers are looked up only once one is picked."""
-_MOST_TO_COMPARE = 20
-_MOST_ACCOUNTS = 3
-"""An address that more nameless rows of a table of people have is a placeholder."""
 _MOST_USERS = 1000
 _WHAT = {EMAIL: "e-mail address", PHONE: "phone number", NUMBER: "id number", NAME: "name"}
 _IN_OTHER_ORDER = "The parts of the name stand in another order."
@@ -42,50 +37,6 @@ _ONLY_IN_ENTRIES = "The value stands only in rows of theirs that may name someon
 
 Way = Edge | str
 """How a row was reached: by a link, or as a sentence says."""
-
-
-@dataclass(eq=False)
-class Party:
-    """Rows that are of one person."""
-
-    rows: list[Row] = field(default_factory=list)
-    identifiers: set[Identifier] = field(default_factory=set)
-    tables: set[str] = field(default_factory=set)
-    """The tables of people in which it has a row."""
-    names: set[Identifier] = field(default_factory=set)
-    """As those give them."""
-    births: set[str] = field(default_factory=set)
-    doubt: str | None = None
-
-    def absorb(self, other: "Party") -> None:
-        self.rows += other.rows
-        self.identifiers |= other.identifiers
-        self.tables |= other.tables
-        self.names |= other.names
-        self.births |= other.births
-
-    def differs_in(self, kind: IdentifierKind, other: "Party") -> bool:
-        ours, theirs = ([i for i in each.identifiers if i.kind is kind] for each in (self, other))
-        return bool(ours and theirs) and not any(a.meets(b) for a in ours for b in theirs)
-
-    def may_be(self, other: "Party", sharing: IdentifierKind) -> bool:
-        """Whether two parties that share an identifier of a kind are one person."""
-        if self.births and other.births and self.births.isdisjoint(other.births):
-            return False
-        in_one_table = not self.tables.isdisjoint(other.tables)
-        if in_one_table and self.differs_in(NUMBER, other):
-            return False
-        if not (self.names and other.names):
-            is_apart = in_one_table or self.differs_in(EMAIL, other) or self.differs_in(NAME, other)
-            return sharing is not PHONE or not is_apart
-        if any(a.meets(b) for a in self.names for b in other.names):
-            return sharing is not PHONE or not (in_one_table and self.differs_in(EMAIL, other))
-        # A family name changes with marriage, and another system may know Robert as Rob.
-        return sharing is not PHONE and any(
-            a == b or (x == y and not in_one_table and (a.startswith(b) or b.startswith(a)))
-            for a, x in (name.ends for name in self.names)
-            for b, y in (name.ends for name in other.names)
-        )
 
 
 @dataclass(frozen=True)
@@ -102,7 +53,8 @@ class Resolution:
 
 class Resolver:
     def __init__(self, reader: RowFinder, masker: Masker, request: PersonRequest) -> None:
-        self._reader, self._masker, self._request = reader, masker, request
+        self._reader, self._request = reader, request
+        self._describer = MatchDescriber(reader.ownership, masker)
         self._ownership = reader.ownership
         self._given = [Sought(_understood(value)) for value in request.values]
         self._swapped = Sought(name for value in request.values for name in _in_other_orders(value))
@@ -123,7 +75,7 @@ class Resolver:
             self._search(waiting)
             parties = self._parties()
             matched, picked = self._matched(parties), list(filter(self._is_picked, parties))
-            followed = picked or matched[: _MOST_TO_FOLLOW * (len(matched) <= _MOST_TO_FOLLOW)]
+            followed = picked or (matched if len(matched) <= _MOST_TO_FOLLOW else [])
             if not (waiting := {i for p in followed for i in p.identifiers} - self._searched):
                 return self._resolution(parties, matched, picked, spellings)
 
@@ -235,23 +187,23 @@ class Resolver:
                 join(one, other)
         first: dict[object, Row] = {}
         for row in of:
-            for mark in self._marks(row):
+            for key in self._duplicate_keys(row):
                 # An old version with another name and nothing else in common is someone who once
                 # had that key.
-                other = first.setdefault(mark, row)
-                if of[row].may_be(of[other], EMAIL) or set(row.identifiers) & set(
-                    other.identifiers
-                ):
+                other = first.setdefault(key, row)
+                shares_one = not set(row.identifiers).isdisjoint(other.identifiers)
+                if shares_one or of[row].may_be(of[other], EMAIL):
                     join(row, other)
         for kind in (NUMBER, EMAIL, PHONE):
-            for holders in _sharing(kind, dict.fromkeys(of.values())):
-                for group in _one_person(kind, list(dict.fromkeys(of[row] for row in holders))):
+            for holders in holders_of(kind, dict.fromkeys(of.values())):
+                sharing = list(dict.fromkeys(of[row] for row in holders))
+                for group in grouped_by_person(kind, sharing):
                     for party in group[1:]:
                         join(party.rows[0], group[0].rows[0])
-        return sorted(dict.fromkeys(of.values()), key=lambda party: self._order(self._main(party)))
+        return sorted(dict.fromkeys(of.values()), key=self._describer.rank)
 
-    def _marks(self, row: Row) -> Iterator[object]:
-        """Rows with the same mark are versions of one row, or repeat one person's details."""
+    def _duplicate_keys(self, row: Row) -> Iterator[object]:
+        """Rows that share one are versions of one row, or repeat one person's details."""
         known = self._ownership
         outline = known.datasets[row.dataset]
         if outline.report.primary_key and (key := row.key(outline.report.primary_key)):
@@ -263,7 +215,10 @@ class Resolver:
             yield row.dataset, None, tuple(map(row.values.get, slots))
 
     def _matched(self, parties: Sequence[Party]) -> list[Party]:
+        """Those that have the most of what was given. A row in a table of people breaks a tie."""
+
         def evidence(party: Party) -> set[int]:
+            """The places of the given values that it has, and -1 for the given key."""
             named = () if party.tables else (i for row in party.rows for i in row.identifiers)
             held = [*party.identifiers, *named]
             found = {n for n, sought in enumerate(self._given) if sought.is_among(held)}
@@ -295,7 +250,7 @@ class Resolver:
     def _resolution(
         self, parties: list[Party], matched: list[Party], picked: list[Party], spellings: list[str]
     ) -> Resolution:
-        labels = {self._label(row) for party in picked for row in party.rows}
+        labels = {self._describer.label(row) for party in picked for row in party.rows}
         if unknown := [label for label in self._request.pick if label not in labels]:
             raise NotFoundError(f"No match has the label {unknown[0]!r}. Search again without it.")
         chosen = picked or (matched if len(matched) == 1 else [])
@@ -318,67 +273,16 @@ class Resolver:
         listed = dict.fromkeys([*chosen, *matched, *others])
         return Resolution(
             people=1 if chosen else len(matched),
-            matches=[self._match(party, party in chosen, party in picked) for party in listed],
+            matches=[self._describer.match(p, p in chosen, p in picked) for p in listed],
             rows={row: self._ways[row] for party in chosen for row in party.rows},
             exclusive=[each for each in theirs if each not in shared],
             shared=shared,
             spellings=spellings,
         )
 
-    # Showing them
-
-    def _order(self, row: Row) -> tuple[object, ...]:
-        outline = self._ownership.datasets[row.dataset]
-        key = [row.values.get(name) or "" for name in self._naming_columns(row)]
-        is_listed = row.dataset in self._ownership.people
-        return (
-            not is_listed,
-            not outline.names,
-            row.dataset,
-            not row.is_current,
-            [(len(v), v) for v in key],
-        )
-
-    def _main(self, party: Party) -> Row:
-        return min(party.rows, key=self._order)
-
-    def _naming_columns(self, row: Row) -> Sequence[str]:
-        outline = self._ownership.datasets[row.dataset]
-        return outline.report.primary_key or outline.identity_columns
-
-    def _label(self, row: Row) -> str:
-        subject = repr((row.dataset, *(row.values.get(name) for name in self._naming_columns(row))))
-        return str(self._masker(pa.array([subject]))[0].as_py()[:10])
-
     def _is_picked(self, party: Party) -> bool:
         pick = self._request.pick
-        return bool(pick) and any(self._label(row) in pick for row in party.rows)
-
-    def _match(self, party: Party, is_chosen: bool, is_picked: bool) -> PersonMatch:
-        main = self._main(party)
-        details = {
-            c: main.values.get(c)
-            for c in self._ownership.datasets[main.dataset].report.primary_key or ()
-        }
-        for row in sorted(party.rows, key=self._order):
-            outline = self._ownership.datasets[row.dataset]
-            slots = [
-                *next(iter(outline.names), ()),
-                *outline.own("email")[:1],
-                *outline.own("phone")[:1],
-            ]
-            for slot in slots:
-                if set(slot.columns) <= row.values.keys() and len(details) < 6:
-                    text = texts_at(row.cells, slot)[0].as_py()
-                    if text not in details.values():
-                        details.setdefault(str(slot), text)
-        return PersonMatch(
-            label=self._label(main),
-            dataset=main.dataset,
-            details={name: str(text) for name, text in details.items() if text},
-            is_chosen=is_chosen,
-            doubt=None if is_picked else party.doubt,
-        )
+        return bool(pick) and any(self._describer.label(row) in pick for row in party.rows)
 
 
 def _understood(value: str) -> list[Identifier]:
@@ -406,40 +310,3 @@ def _spellings(value: str) -> list[str]:
 def _found_by(row: Row, sought: Sought) -> str:
     kinds = {each.kind for each in row.identifiers if sought.is_among([each])}
     return f"by their {next(what for kind, what in _WHAT.items() if kind in kinds)}"
-
-
-def _sharing(kind: IdentifierKind, parties: Iterable[Party]) -> list[list[Row]]:
-    """For each identifier of a kind that several parties have, a row of each."""
-    holders: dict[str, list[Row]] = defaultdict(list)
-    distinct: set[Identifier] = set()
-    for party in parties:
-        for each in (each for each in party.identifiers if each.kind is kind):
-            distinct.add(each)
-            for form in each.forms:
-                holders[form].append(party.rows[0])
-    in_order = sorted(distinct, key=lambda each: sorted(each.forms))
-    found = (
-        [row for probe in sorted(i.probes) for row in holders.get(probe, ())] for i in in_order
-    )
-    return [rows for rows in found if len(set(rows)) > 1]
-
-
-def _one_person(kind: IdentifierKind, parties: list[Party]) -> list[list[Party]]:
-    """The groups into which the holders of one identifier fall."""
-    listed = [party for party in parties if party.tables]
-    nameless = Counter(table for party in listed if not party.names for table in party.tables)
-    if max(nameless.values(), default=0) <= (1 if kind is PHONE else _MOST_ACCOUNTS):
-        sorts = {
-            (frozenset(p.identifiers), frozenset(p.births), frozenset(p.tables)): p for p in parties
-        }
-        pairs = combinations(sorts.values(), 2)
-        if kind is not PHONE and len(listed) <= 1:
-            return [parties]
-        if len(sorts) <= _MOST_TO_COMPARE and all(a.may_be(b, kind) for a, b in pairs):
-            return [parties]
-    namesakes: dict[frozenset[Identifier], list[Party]] = defaultdict(list)
-    for party in (party for party in listed if party.names):
-        group = namesakes[frozenset(party.names)]
-        if all(party.may_be(other, kind) for other in group[:_MOST_TO_COMPARE]):
-            group.append(party)
-    return list(namesakes.values())

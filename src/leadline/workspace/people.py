@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import getpass
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -78,7 +77,7 @@ class DataSubjects:
         """What `erase` would do. It changes nothing."""
         root = self._lake(lake)
         with self._task() as task:
-            plan, _ = task.plan(self._request(person), root, self._name)
+            plan, _ = task.plan(self._request(person), root, self._policy.author)
         return replace(plan, found=self._shown(plan.found, "person search"))
 
     def erase(
@@ -94,12 +93,12 @@ class DataSubjects:
         """
         root = self._lake(lake)
         with self._task(progress) as task:
-            plan, eraser = task.plan(self._request(person), root, self._name)
+            plan, eraser = task.plan(self._request(person), root, self._policy.author)
             plan = replace(plan, found=self._shown(plan.found, "person erasure"))
             confirm(plan)
             receipt = self._screened(task.erase(eraser))
         # The result is likely to be filed, so it no longer says who they were.
-        matches = tuple(replace(each, details={}) for each in plan.found.matches)
+        matches = tuple(replace(m, details={}, details_elsewhere={}) for m in plan.found.matches)
         return ErasureResult(
             plan=replace(plan, found=replace(plan.found, matches=matches)), receipt=receipt
         )
@@ -120,13 +119,9 @@ class DataSubjects:
         """Forgets an erasure's hashes, so that a full load brings the person back."""
         from leadline.lake.erasures import ErasureList
 
-        lifted = ErasureList(self._lake(lake).folder).lift(receipt, self._name)
+        lifted = ErasureList(self._lake(lake).folder).lift(receipt, self._policy.author)
         self._policy.log("erasure lifted", str(lake), [receipt])
         return self._screened(lifted)
-
-    @property
-    def _name(self) -> str:
-        return getpass.getuser() if self._policy.is_owner else self._policy.user
 
     @property
     def _searchable(self) -> list[str] | None:
@@ -190,6 +185,7 @@ class DataSubjects:
         """Logs it first."""
         policy = self._policy
         shown = {*(m.dataset for m in report.matches), *(d.id for d in report.datasets if d.rows)}
+        shown.update(*(match.details_elsewhere for match in report.matches))
         for each in policy.resources.catalog.reports(shown) if not policy.is_owner else ():
             policy.log(action, each.id, each.sensitive_columns or ["*"])
         searched = self._searchable

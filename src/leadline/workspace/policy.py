@@ -1,5 +1,7 @@
 """The one place that decides what a user may see and do, and that logs sensitive values."""
 
+import getpass
+import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -40,6 +42,11 @@ class AccessPolicy:
     def __init__(self, resources: Resources, rights: Rights) -> None:
         self.resources, self.rights = resources, rights
         self.user = rights.user.name
+
+    @property
+    def author(self) -> str:
+        """The name that a decision or a receipt records."""
+        return self.user
 
     @cached_property
     def sources(self) -> dict[str, SourceRecord]:
@@ -248,6 +255,13 @@ class OwnerPolicy(AccessPolicy):
     """
 
     is_owner = True
+
+    @property
+    def author(self) -> str:
+        try:
+            return os.environ.get("LEADLINE_USER") or getpass.getuser()
+        except (KeyError, OSError):  # A container's user may have no name.
+            return "unknown"
 
     def level(self, source: str) -> Level:
         return Level.FULL

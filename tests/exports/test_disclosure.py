@@ -9,6 +9,8 @@ from leadline.model.access import Level, Privilege
 from tests.support.files import configure, write_csv
 
 ROWS = range(60)
+PAGES = ["https://example.org/help", "https://example.org/news"]
+COUNTRIES = ["France", "Japan", "Brazil", "Italy", "Spain"]
 
 
 def exported(workspace, data, plugins=None, **columns):
@@ -28,6 +30,8 @@ def exported(workspace, data, plugins=None, **columns):
         (["Thandiwe Mkhize", "Sipho Dlamini"], []),
         (["ธนากร", "สมชาย"], []),
         (["open", "closed", "paid", "void", "qzjxvk"], ["closed", "open", "paid", "void"]),
+        ([*PAGES, "https://example.org/users/baker"], PAGES),
+        ([*COUNTRIES, "Tadesse Gebremariam"], COUNTRIES),
     ],
 )
 def test_text_leaves_if_it_is_words_or_codes(workspace, data, values, leaving):

@@ -52,6 +52,84 @@ def test_a_note_stays_readable_only_as_a_few_marks_that_many_rows_share(files, d
     assert set(loaded(files).masked) == {"remark", "comment"}
 
 
+@pytest.mark.parametrize("staff", ["baker", "tom", "Helen", "olumide"])
+def test_a_name_among_marks_makes_them_free_text(files, data, staff):
+    write_csv(data / "customers.csv", note=["x", "ok", "?", "y", "n", "done", "n/k", staff] * 30)
+
+    assert loaded(files).masked == ("note",)
+
+
+def test_the_odd_value_that_may_name_someone_is_masked_and_the_rest_stay(files, data):
+    odd = {
+        "status": (["active", "closed"], "Tadesse Gebremariam"),
+        "country": (["France", "Japan", "Brazil", "Italy"], "Tadesse Brown"),
+        "shelf": ([f"A{n}" for n in ROWS], "zewdu tuhiwai"),
+        "name": ([f"Chain Lock {n}" for n in range(5000)], "Sipho Dlamini"),
+        "description": (
+            [f"A lock that keeps {n} bicycles safe at night" for n in ROWS],
+            "A lock for Zewdu Tuhiwai",
+        ),
+        "url": ([f"https://example.org/help/{n}" for n in range(9)], "https://jd@example.org/"),
+    }
+    columns = {c: [*(usual * 5000)[:5000], one] for c, (usual, one) in odd.items()}
+    write_csv(data / "products.csv", id=range(5001), **columns)
+
+    result = loaded(files)
+
+    *others, last = files.query(f"select {', '.join(odd)} from products order by id")
+    assert others == list(zip(*columns.values(), strict=True))[:-1]
+    assert {len(mask) for mask in last} == {32}
+    assert f"In the clear but for the values that may name someone: {', '.join(odd)}." in (
+        result.reasons
+    )
+
+
+def test_a_lone_strange_word_counts_only_in_a_table_that_has_to_do_with_people(files, data):
+    states = [*cycle(["active", "closed", "new", "paused"]), "Tuhiwai"]
+    write_csv(data / "customers.csv", status=states)
+    write_csv(data / "bins.csv", stage=states)
+
+    results = files.call("load", files.source, mask=True)
+
+    assert sorted(each.masked for each in results) == [(), ("status",)]
+
+
+def test_towns_and_brands_stay_where_the_column_is_of_such_names(files, data):
+    towns = cycle(["Ystradgynlais", "Llanfair Caereinion", "Leeds", "Machynlleth"])
+    brands = cycle(["Garmin Fenix", "Chain Lock", "Shimano Deore", "Water Bottle"])
+    write_csv(data / "products.csv", name=brands, city=towns)
+
+    assert loaded(files).masked == ()
+
+
+def test_a_key_with_such_a_value_is_masked_at_both_ends_of_its_join(sqlite):
+    codes = [*(f"BIN-{n:05}" for n in ROWS), "Tadesse Gebremariam"]
+    sqlite.run(f"""
+        create table bins (bin_code text primary key);
+        create table moves (id integer primary key, bin_code text references bins (bin_code));
+        insert into bins values {", ".join(f"('{code}')" for code in codes)};
+        insert into moves (bin_code) select bin_code from bins limit 9""")
+
+    sqlite.call("load", sqlite.source, mask=True)
+
+    assert sqlite.query("select count(*) from moves join bins using (bin_code)") == [(9,)]
+    assert "Tadesse" not in everything_in(sqlite.lake)
+
+
+def test_such_a_value_that_comes_later_is_masked_once_and_verifies(sqlite):
+    rows = ", ".join(f"({n}, 'open {n}', '2024-01-01')" for n in ROWS)
+    sqlite.run(f"""
+        create table bins (id integer primary key, state text, updated_at timestamp);
+        insert into bins values {rows}""")
+    for id_, name in enumerate(["closed", *STRANGERS[:2]]):
+        sqlite.run(f"update bins set state = '{name}', updated_at = '2025-01-01' where id = {id_}")
+        loaded(sqlite, mode="incremental", history=True)
+
+    assert sqlite.query("select count(*) from bins where length(state) = 32") == [(2,)]
+    assert not any(name in everything_in(sqlite.lake) for name in STRANGERS)
+    assert all(each.equal for each in sqlite.call("verify"))
+
+
 def test_numbers_and_codes_that_single_a_person_out_are_masked(files, data):
     singling = {
         "nr2": [137931054 + n * 13_370_111 for n in ROWS],

@@ -214,6 +214,15 @@ def test_a_doubt_about_a_few_rows_masks_nothing_by_itself(people, searched):
     assert searched == ["people"]
 
 
+def test_a_written_value_that_may_name_someone_is_masked(people):
+    people.run("update people set status = 'open ' || visits").load("people")
+    people.run("update people set status = 'open ' || (visits + 1) where visits <= 20")
+
+    people.run("update people set status = 'Zewdu Tuhiwai' where visits = 7").load("people")
+
+    assert "Tuhiwai" not in everything_in(people.lake) and "open 99" in everything_in(people.lake)
+
+
 def test_a_value_that_needs_a_wider_type_gets_one(people):
     people.run("update people set rate = 0.12345 where visits = 7").load("people")
 

@@ -24,7 +24,8 @@ import pyarrow.compute as pc
 
 from leadline.arrays.field_syntaxes import MARK, SYNTAXES, Syntax
 from leadline.arrays.text import canonical_text
-from leadline.model.fields import ANY_KEY, ITEMS, KEYS, UNPARSED, FieldLayout
+from leadline.model.fields import ANY_KEY, ITEMS, KEYS, SUSPECTS, UNPARSED, FieldLayout
+from leadline.model.profiles import Suspicion
 
 Places = npt.NDArray[np.intp]
 Change = Callable[[str, pa.Array], pa.Array]
@@ -57,6 +58,8 @@ def fields_of(batch: pa.RecordBatch, column: str, layout: FieldLayout) -> Fielde
     """The way in, for a column whose layout discovery has found."""
     if layout.attribute_column is not None:
         return AttributeValues(batch[layout.attribute_column], batch[column], layout.names)
+    if layout.syntax == SUSPECTS:
+        return SuspectValues(batch[column])
     return ParsedTexts(batch[column], layout.syntax, layout.names)
 
 
@@ -93,6 +96,27 @@ class AttributeValues:
     def rewritten(self, change: Change) -> pa.Array:
         changes = [(f.rows, change(path, f.values)) for path, f in self.fields.items()]
         return _replaced(self._values, changes)
+
+
+class SuspectValues:
+    """A column of plain text. The values that raise each suspicion are a field."""
+
+    def __init__(self, texts: pa.Array) -> None:
+        from leadline.arrays.suspects import suspects_among
+
+        self._texts = canonical_text(texts)
+        distinct, paths = self._texts.dictionary_encode(), list(Suspicion)
+        numbers = np.full(len(distinct.dictionary) + 1, -1, np.int32)  # The last is for nulls.
+        for place, suspicion in suspects_among(distinct.dictionary):
+            numbers[place] = paths.index(suspicion)
+        self.fields = {
+            paths[number].value: FieldValues(rows, self._texts.take(rows))
+            for number, rows in _grouped(numbers[distinct.indices.fill_null(-1).to_numpy()])
+        }
+
+    def rewritten(self, change: Change) -> pa.Array:
+        changes = [(f.rows, change(path, f.values)) for path, f in self.fields.items()]
+        return _replaced(self._texts, changes)
 
 
 class _Token(NamedTuple):

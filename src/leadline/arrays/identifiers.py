@@ -29,6 +29,7 @@ from pyarrow import types
 from leadline.arrays.fields import fields_of
 from leadline.arrays.text import canonical_text
 from leadline.arrays.types import is_list, is_text, plain
+from leadline.model.names import EMAIL_ADDRESS, UNSPACED
 from leadline.model.people import IdentifierKind, Slot
 
 EMAIL, PHONE, NUMBER, NAME, MASK = IdentifierKind
@@ -53,15 +54,9 @@ _FOLDED = str.maketrans(
     }
 )
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|%(40|2[0bB])|\\[nrt]|&#?\w+;")
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
-"""Chinese, Japanese and Korean, in which each character counts as a word."""
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
+"""In Chinese, Japanese and Korean, each character counts as one."""
 _APOSTROPHE = re.compile(r"(?<=\w)'(?!s\b)")
-_ADDRESS_WORD = rf"[^\W{_UNSPACED}]"
-_EMAIL = re.compile(
-    rf"{_ADDRESS_WORD}(?:{_ADDRESS_WORD}|[.+'%-]){{0,63}}@(?:{_ADDRESS_WORD}|-)+"
-    rf"(?:\.(?:{_ADDRESS_WORD}|-)+)+"
-)
 _DIGIT_RUN = re.compile(r"(?<![a-z0-9])(?:\(?\+ ?)?\(?[0-9](?:[ ()./-]{0,3}[0-9]){6,}")
 _LAST_FIRST = re.compile(r"([^\W\d]+(?:[ '-][^\W\d]+){0,2}), ?([^\W\d]+(?:-[^\W\d]+)?)")
 _COUNTRY_CODE = re.compile(r"[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|...")
@@ -109,7 +104,7 @@ def identifiers_of(kind: IdentifierKind, text: str) -> list[Identifier]:
     """Those in a cell of that kind. It may list several addresses or phone numbers."""
     text = folded(text)
     if kind is EMAIL:
-        return [_email(each) for each in _EMAIL.findall(re.sub(r"\s*@\s*", "@", text))]
+        return [_email(each) for each in EMAIL_ADDRESS.findall(re.sub(r"\s*@\s*", "@", text))]
     if kind is PHONE:
         return [found for run in _DIGIT_RUN.findall(text) if (found := _phone(run))]
     if kind is MASK:
@@ -129,8 +124,8 @@ def typed_identifiers(text: str) -> list[Identifier]:
 def forms_in(text: str) -> set[str]:
     """The forms of whatever in a free text may be an identifier."""
     text = folded(text)
-    forms = {form for each in _EMAIL.findall(text) for form in _email(each).forms}
-    text = _EMAIL.sub(" @ ", text)
+    forms = {form for each in EMAIL_ADDRESS.findall(text) for form in _email(each).forms}
+    text = EMAIL_ADDRESS.sub(" @ ", text)
     forms.update(form for run in _DIGIT_RUN.findall(text) for form in _phones_in(run))
     words = words_of(text)
     forms.update(word for word in words if len(word) == 32)
@@ -160,7 +155,7 @@ def without_others(text: str, own: Iterable[Identifier], mark: str) -> str:
         others = (each for each in identifiers_of(kind, found[0]) if probes.isdisjoint(each.forms))
         return mark if any(others) else found[0]
 
-    text = _EMAIL.sub(lambda found: replaced(EMAIL, found), text)
+    text = EMAIL_ADDRESS.sub(lambda found: replaced(EMAIL, found), text)
     standing_alone = rf"(?<![\w-]){_DIGIT_RUN.pattern}(?![\w-])"
     return re.sub(standing_alone, lambda found: replaced(PHONE, found), text)
 

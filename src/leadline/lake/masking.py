@@ -98,11 +98,15 @@ def reasons(policy: MaskPolicy, found: ColumnMasks, columns: Sequence[str]) -> I
     for name in columns if policy.automatic else ():
         if name not in policy.hidden and (why := kept.get(name) or found.harmless.get(name)):
             lines[f"In the clear {why}"].append(name)
+        elif name in policy.fields and policy.fields[name].is_by_value:
+            lines["In the clear but for the values that may name someone"].append(name)
         elif name in policy.treated(Treatment.HASH) and name in found.unexplained:
             lines[f"Masked {found.unexplained[name]}"].append(name)
     yield from (f"{why}: {', '.join(names)}." for why, names in sorted(lines.items())[::-1])
     for name, mask in policy.fields.items():
-        yield f"In the clear as harmless fields of {name}: {some(list(mask.clear), _FIELDS_SHOWN)}."
+        if not mask.is_by_value:
+            shown = some(list(mask.clear), _FIELDS_SHOWN)
+            yield f"In the clear as harmless fields of {name}: {shown}."
 
 
 def require_key(policy: MaskPolicy, key: WorkspaceKey) -> None:

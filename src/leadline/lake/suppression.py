@@ -34,6 +34,7 @@ from leadline.model.people import IdentifierKind, Slot
 NO_VALUE = "-" * 32
 """In a row's hash, it stands where a null's mask would."""
 
+_MASK = "^[0-9a-f]{32}$"
 _TAG_SHIFT = np.uint64(40)
 _WORD_BYTES = np.array(
     [ord(chr(b).lower()) if chr(b).isalnum() else 32 for b in range(128)] + list(range(128, 256)),
@@ -251,7 +252,13 @@ class Suppression:
         return {name for some in (*keyed, *slots, self.identity.owners) for name in some}
 
     def masks(self, batch: pa.RecordBatch, columns: Sequence[str]) -> list[pa.Array]:
-        return [batch[c] if c in self.masked else self.masker(batch[c]) for c in columns]
+        return [(self._completed if c in self.masked else self.masker)(batch[c]) for c in columns]
+
+    def _completed(self, masks: pa.Array) -> pa.Array:
+        """Where only some fields or values are masked, the others have no mask yet."""
+        is_clear = pc.invert(pc.match_substring_regex(masks, _MASK)).fill_null(False)
+        others = self.masker(masks.filter(is_clear)).cast(masks.type)
+        return pc.replace_with_mask(masks, is_clear, others)
 
     def _picked(self, rule: SuppressionRule, batch: pa.RecordBatch) -> Flags:
         found, present = np.zeros(len(batch), np.bool_), set(batch.schema.names)
@@ -280,7 +287,7 @@ class Suppression:
 
     def _unmasked(self, key: pa.Array, cells: Flags) -> Flags:
         """A key that was blanked before must stay as it is."""
-        is_mask = pc.match_substring_regex(key, "^[0-9a-f]{32}$").fill_null(False)
+        is_mask = pc.match_substring_regex(key, _MASK).fill_null(False)
         return cells & ~np.asarray(is_mask.to_numpy(zero_copy_only=False), np.bool_)
 
     def _blanked(self, name: str, array: pa.Array, cells: Flags) -> pa.Array:

@@ -14,6 +14,10 @@ ITEMS = "(items)"
 """The path of the values that have no key, as in `[1, 2]`."""
 UNPARSED = "(unparsed)"
 """The path of the field whose values are the texts that are not in the column's syntax."""
+SUSPECTS = "suspects"
+"""The syntax of plain text, whose values fall into fields by the suspicion that they raise."""
+UNSUSPECTED = "(unsuspected)"
+"""The path of those that raise none."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,7 @@ class FieldLayout:
     """How to find a column's fields: by parsing its texts, or by another column's attributes."""
 
     syntax: str = ""
-    """One of `arrays.field_syntaxes.SYNTAXES`."""
+    """One of `arrays.field_syntaxes.SYNTAXES`, or `SUSPECTS`."""
     attribute_column: str | None = None
     names: tuple[str, ...] = ()
     """The keys or attributes that may be shown. Any other might be a personal value."""
@@ -33,6 +37,11 @@ class FieldMask:
 
     layout: FieldLayout
     clear: tuple[str, ...]
+
+    @property
+    def is_by_value(self) -> bool:
+        """It masks only single values that may name someone, in a column that is harmless."""
+        return self.layout.syntax == SUSPECTS
 
     def narrowed(self, other: "FieldMask | None") -> "FieldMask | None":
         """Leaves only what both leave. None is the mask of the whole column."""

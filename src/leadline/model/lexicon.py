@@ -6,6 +6,7 @@ The names are Faker's. The ordinary words are pyspellchecker's, with their count
 from enum import Flag, auto
 from functools import lru_cache
 
+from leadline.model.dictionaries import word_count
 from leadline.model.name_forms import has_name_ending
 from leadline.model.reference_lists import (
     cities,
@@ -15,7 +16,6 @@ from leadline.model.reference_lists import (
     given_names,
     phrases,
     widespread_given_names,
-    word_count,
 )
 
 _LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl", "ru")

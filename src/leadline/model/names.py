@@ -1,4 +1,4 @@
-"""A name's words, and other names for one that is taken."""
+"""A name's words, other names for one that is taken, and the e-mail addresses in one."""
 
 import re
 import unicodedata
@@ -10,7 +10,16 @@ HIDDEN_VALUE = "*"
 
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
-_EMAIL = re.compile(r"\S@[^\s@]+\.\w")
+
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+"""Chinese, Japanese and Korean. No space parts their words from an address beside them."""
+_SPACED = rf"[^\W{UNSPACED}]"
+_MAILBOX = rf"{_SPACED}(?:{_SPACED}|[.+'%-]){{0,63}}|[{UNSPACED}]{{1,20}}"
+_TOP_LEVEL = rf"xn--[a-z\d]+|[^\W\d_{UNSPACED}]+|[{UNSPACED}]{{2,3}}"
+_HOST = rf"(?:(?:(?:{_SPACED}|-)++|[{UNSPACED}]++)\.)+(?:{_TOP_LEVEL})|\d+(?:\.\d+){{3}}"
+# A few old mailboxes end in a dot, but a path such as `item.@odata.id` is far commoner.
+_AT = r"(?<!\.)@|@(?=[\w.-]+\.(?i:jp|com|org|net)\b)"
+EMAIL_ADDRESS = re.compile(f"(?:{_MAILBOX})(?:{_AT})(?:{_HOST})")
 
 
 @lru_cache(maxsize=65_536)
@@ -33,5 +42,4 @@ def free_name(wanted: str, taken: Iterable[str]) -> str:
 
 
 def has_email(text: str) -> bool:
-    """Whether it may hold an e-mail address. It errs towards yes, to keep them out of names."""
-    return bool(_EMAIL.search(text))
+    return "@" in text and bool(EMAIL_ADDRESS.search(text))

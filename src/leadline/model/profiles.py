@@ -126,11 +126,32 @@ class LookKind(StrEnum):
     UNKNOWN = "unknown"
 
 
+class Suspicion(StrEnum):
+    """Why one value may name someone, whatever the rest of its column holds."""
+
+    LOGIN = "login"
+    """A URL or a path with what may be someone's login in it."""
+    NAME = "name"
+    """A known given name beside a family name."""
+    UNLISTED_NAME = "unlisted_name"
+    """Two words that no dictionary explains. They may as well name a town or a brand."""
+    LONE_WORD = "lone_word"
+    """One such word, which is the whole value."""
+
+
 @dataclass(frozen=True)
 class Look:
     kind: LookKind
     repeats: bool = False
     """Many rows share each of a few values, as they share a status."""
+    fewest_rows: int = 0
+    """Where it has only a few values, the rows that hold the rarest."""
+    has_only_marks: bool = False
+    """Its values are short codes such as `x` and `ok`, but for a few words that name nobody."""
+    suspicions: tuple[Suspicion, ...] = ()
+    """Those that any of its values raise."""
+    has_many_proper_names: bool = False
+    """Suspect values are so common in it that they are likelier to name things."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,13 +1,10 @@
 """Reference lists, read from Faker and pyspellchecker when first needed."""
 
-import gzip
 import re
 import unicodedata
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
-from importlib.resources import files
 from pkgutil import iter_modules
 from typing import Any
 
@@ -65,32 +62,17 @@ def family_names() -> frozenset[str]:
     return _person_names("last_")
 
 
+def is_listed_name(word: str) -> bool:
+    """For a word as `folded` gives it."""
+    return word in given_names() or word in family_names()
+
+
 @cache
 def common_words() -> frozenset[str]:
     """English words, colours and places, some of which are also somebody's name."""
     colours = _provider("color").all_colors
     words = (*_provider("lorem.en_US").word_list, *colours, *_METALS, *_LETTERS)
     return frozenset(map(folded, (*words, *_countries(), *_states())))
-
-
-def word_count(language: str, word: str) -> int:
-    """How often subtitles use a word in lower case, which is 0 for one that no dictionary has.
-
-    The file has a sorted line for each word. Parsing them all would take seconds.
-    """
-    text, wanted = _dictionary(language), word.encode(errors="replace")
-
-    def entry(at: int) -> list[bytes]:
-        start = text.rfind(b'\n"', 0, at) + 2
-        return text[start : text.find(b"\n", start)].split(b'": ')
-
-    found = entry(bisect_left(range(len(text)), wanted, 3, key=lambda at: entry(at)[0]))
-    return int(found[1].rstrip(b",")) if found[0] == wanted else 0
-
-
-@cache
-def _dictionary(language: str) -> bytes:
-    return gzip.decompress((files("spellchecker") / f"resources/{language}.json.gz").read_bytes())
 
 
 def _person_names(kind: str) -> frozenset[str]:

@@ -6,15 +6,17 @@ a name in a script or a language that no list covers comes out as unknown.
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date
-from functools import lru_cache, partial
+from functools import lru_cache
 from html import unescape
 from itertools import pairwise
 from statistics import median
 
 from leadline.model import vocabulary
 from leadline.model.datasets import ColumnType
+from leadline.model.dictionaries import are_ordinary, is_english
+from leadline.model.lexicon import is_widespread
 from leadline.model.name_forms import is_east_asian_name
 from leadline.model.profiles import LookKind
 from leadline.model.reference_lists import (
@@ -22,13 +24,9 @@ from leadline.model.reference_lists import (
     family_names,
     folded,
     given_names,
-    word_count,
+    is_listed_name,
 )
-
-_ENGLISH = "en"
-_LATIN = ("fr", "es", "it", "de", "pt", "nl")
-_COMPOUNDING = ("en", "de", "nl")
-_BY_SCRIPT = {"ru": re.compile("[а-я]"), "ar": re.compile("[ء-ي]")}
+from leadline.model.suspects import suspicion_of
 
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[^\W\d_]+")
@@ -53,7 +51,6 @@ _SHORT = 3
 _MOST_DIGITS = 4
 _LONGEST_CODE = 6
 _LABEL_WORDS = 6
-_SHORTEST_PART, _SHORTEST_COMPOUND, _LONGEST_COMPOUND = 4, 11, 40
 _YEARS_BACK = 14
 
 _NEARLY_ALL = 0.9
@@ -128,10 +125,10 @@ def kind_of_value(text: str) -> LookKind:
         return LookKind.CODES if is_short else LookKind.IDENTIFIERS
     if "@" in text or (not is_token and (_LONG_NUMBER.search(text) or _is_street(found, digits))):
         return LookKind.UNKNOWN
-    are_ordinary = bool(long) and _are_ordinary(long)
-    if is_token and digits and (digits > _MOST_DIGITS or not are_ordinary):
+    is_ordinary = bool(long) and are_ordinary(long)
+    if is_token and digits and (digits > _MOST_DIGITS or not is_ordinary):
         return LookKind.IDENTIFIERS
-    if are_ordinary:
+    if is_ordinary:
         is_prose = len(text.split()) > _LABEL_WORDS
         return LookKind.PROSE if is_prose else LookKind.WORDS
     is_constant = is_token and (not long or "_" in text)
@@ -144,7 +141,7 @@ def is_harmless_text(text: str) -> bool:
     >>> [is_harmless_text(text) for text in ("A1", "on hold", "Rachel", "qzjxvk", "INV-20311")]
     [True, True, False, False, False]
     """
-    if kind_of_value(text) not in (LookKind.CODES, LookKind.WORDS):
+    if kind_of_value(text) not in (LookKind.CODES, LookKind.WORDS) or suspicion_of(text):
         return False
     titled = {folded(word) for word in _WORD.findall(text) if word.istitle()}
     names = titled and titled & given_names()
@@ -152,9 +149,15 @@ def is_harmless_text(text: str) -> bool:
 
 
 def are_marks(texts: Sequence[str]) -> bool:
-    """Whether they are short codes such as `x` and `ok`, but for a few ordinary words."""
-    codes = sum(kind_of_value(text) is LookKind.CODES for text in texts)
-    return codes >= _MOSTLY * len(texts) and all(map(is_harmless_text, texts))
+    """Whether they are short codes such as `x` and `ok`, but for a few words that name nobody."""
+    kinds = [kind_of_value(text) for text in texts]
+    words = {folded(word) for text in texts for word in _WORD.findall(text) if len(word) >= _SHORT}
+    return (
+        kinds.count(LookKind.CODES) >= _MOSTLY * len(texts)
+        and set(kinds) <= {LookKind.CODES, LookKind.WORDS}
+        and words.isdisjoint(given_names())
+        and common_words().issuperset(words & family_names())
+    )
 
 
 def are_birthdays(texts: Sequence[str]) -> bool:
@@ -162,10 +165,6 @@ def are_birthdays(texts: Sequence[str]) -> bool:
     moments = [found for found in map(_MOMENT.fullmatch, texts) if found]
     years = [int(m[1] or m[2]) for m in moments if not (m[3] or "").strip(" T0:.+Z")]
     return len(years) > _MOSTLY * len(texts) and median(years) <= date.today().year - _YEARS_BACK
-
-
-def is_english(word: str) -> bool:
-    return _is_listed_word(word.lower(), _ENGLISH)
 
 
 def _are_long_numbers(texts: Sequence[str]) -> bool:
@@ -227,7 +226,8 @@ def _are_single_names(texts: Sequence[str]) -> bool:
 
     def is_name(text: str) -> bool:
         found = [folded(word) for word in _WORD.findall(text[:_READ]) if len(word) > 1]
-        is_listed = _is_written_like_a_name(text) and all(map(_is_listed_name, found))
+        is_written = _is_written_like_a_name(text) or (len(text) == _SHORT and is_widespread(text))
+        is_listed = is_written and all(map(is_listed_name, found))
         return is_listed and not common_words().issuperset(found)
 
     return sum(map(is_name, texts)) > len(texts) / 2
@@ -238,49 +238,5 @@ def _is_written_like_a_name(text: str) -> bool:
     return bool(_NAME.fullmatch(text)) and (len(text) > _SHORT or text.istitle())
 
 
-def _is_listed_name(word: str) -> bool:
-    return word in given_names() or word in family_names()
-
-
 def _is_only_a_name(word: str) -> bool:
-    return _is_listed_name(folded(word)) and not is_english(word)
-
-
-def _are_ordinary(words: Sequence[str]) -> bool:
-    """In English and at most one other language. A third of them may be strange."""
-    strange = [word for word in words if not _is_word(word, _ENGLISH)]
-    allowed = len(words) // 3
-    return len(strange) <= allowed or any(
-        sum(not _is_word(word, language) for word in strange) <= allowed
-        for language in _languages(folded(strange[0]))
-    )
-
-
-@lru_cache(maxsize=65_536)
-def _is_word(written: str, language: str) -> bool:
-    """Two words run together count as one, unless they could be a name, as Blackwood could."""
-    word, is_known = written.lower(), partial(_is_listed_word, language=language)
-    if is_known(word):
-        return language == _ENGLISH or written.islower() or not _is_listed_name(folded(word))
-    if language not in _COMPOUNDING:
-        return False
-    if len(word) > _LONGEST_COMPOUND or (len(word) < _SHORTEST_COMPOUND and written.istitle()):
-        return False
-    cuts = range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1)
-    return any(
-        not _is_listed_name(word[:cut])
-        and is_known(word[cut:])
-        and (is_known(word[:cut]) or is_known(word[:cut].removesuffix("s")))
-        for cut in cuts
-    )
-
-
-def _languages(word: str) -> Iterator[str]:
-    yield from _LATIN if word.isascii() else ()
-    yield from (language for language, script in _BY_SCRIPT.items() if script.match(word))
-
-
-@lru_cache(maxsize=65_536)
-def _is_listed_word(word: str, language: str) -> bool:
-    is_term = language == _ENGLISH and (word in vocabulary.LABELS or word in vocabulary.THINGS)
-    return is_term or word_count(language, word) > 0
+    return is_listed_name(folded(word)) and not is_english(word)

@@ -12,9 +12,9 @@ from leadline.model import vocabulary
 from leadline.model.datasets import DatasetKind
 from leadline.model.domains import DomainMatch, Match
 from leadline.model.fields import Fields
-from leadline.model.hiding import people_in
 from leadline.model.names import words
 from leadline.model.people import Slot
+from leadline.model.person_names import people_in
 from leadline.person.ownership import Ownership
 from leadline.person.rows import Row, by_dataset
 from leadline.person.search import PersonSearch

@@ -247,6 +247,7 @@ class RowFinder:
         self, dataset: str, table: SearchedTable, batches: Iterable[pa.RecordBatch]
     ) -> Iterator[Row]:
         copies: Counter[object] = Counter()  # Equal rows are always fetched together.
+        known = self.unmasker.known
         for batch in batches:
             names = batch.schema.names
             columns = [texts_at(batch, Slot(name)).to_pylist() for name in names]
@@ -256,8 +257,8 @@ class RowFinder:
             for number, texts in enumerate(zip(*columns, strict=True)):
                 values = dict(zip(names, texts, strict=True))
                 for name in table.masked:
-                    if values[name] and values[name] not in self.unmasker.known:
-                        values[name] = Masked(values[name])
+                    if _MASK.fullmatch(text := values[name] or "") and text not in known:
+                        values[name] = Masked(text)
                 copies[texts] += 1
                 row = Row(
                     dataset, values, identifiers[number], table.is_current, batch.slice(number, 1)

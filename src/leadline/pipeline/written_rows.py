@@ -129,7 +129,8 @@ class WrittenRows:
                 for name in each.shown
                 if name not in kept and not _is_explained(each, name, after, masks[id_])
             )
-            is_known = all(_has_only_known_values(each, name) for name in unsure)
+            suspect = (name for name in each.shown if _has_new_suspects(each, name, before))
+            is_known = all(_has_only_known_values(each, n) for n in {*unsure, *suspect} - kept)
             if not is_known or after.people(id_) is not before.people(id_):
                 yield id_
 
@@ -144,13 +145,21 @@ def _is_explained(written: _Written, name: str, chooser: MaskChooser, masks: Col
     profile = known.one(Profile, name)
     if not profile or profile.rows - profile.nulls < _FEW_VALUES:
         return False
-    if not (mask := written.policy.fields.get(name)):
+    if not (mask := written.policy.fields.get(name)) or mask.is_by_value:
         ruling = chooser.rulings.get((known.id, name))
         return bool(ruling and ruling.is_harmless)
     fields, now = seen.one(Fields, name), masks.fields.get(name)
     shown = {field.name for field in fields.fields}.intersection(mask.clear) if fields else ()
     narrowed = mask.narrowed(now)
     return bool(narrowed and set(narrowed.clear).issuperset(shown))
+
+
+def _has_new_suspects(written: _Written, name: str, before: MaskChooser) -> bool:
+    """Whether a new value may name someone, by the ruling on all rows, and no mask covers it."""
+    ruling, seen = before.rulings.get((written.known.id, name)), written.seen.one(Appearance, name)
+    raised = set(ruling.exceptions).intersection(seen.look.suspicions) if ruling and seen else set()
+    mask = written.policy.fields.get(name)
+    return bool(raised.intersection(mask.clear) if mask else raised)
 
 
 def _has_only_known_values(written: _Written, name: str) -> bool:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import getpass
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import MISSING, dataclass, field, fields, replace
@@ -62,8 +60,7 @@ class Curation(FindingLookup):
         policy = context.policy()
         policy.require(Privilege.CURATE)
         super().__init__(context)
-        owners_name = by or os.environ.get("LEADLINE_USER") or _login()
-        self._by = owners_name if policy.is_owner else policy.user
+        self._by = by if by and policy.is_owner else policy.author
         self._batch: Batch | None = None
 
     def accept(self, *findings: Finding, broken: bool = False) -> None:
@@ -308,10 +305,3 @@ def written(report: Report, column: str | None) -> dict[str, str]:
 def _find(report: Report, finding: Finding) -> Finding | None:
     alike = (found for found in report.in_force if found.kind == finding.kind)
     return next((found for found in alike if claim_of(found) == claim_of(finding)), None)
-
-
-def _login() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
-        return "unknown"

@@ -216,7 +216,7 @@ class Domains:
         unsaved: edits.Values | None = None,
     ) -> list[ColumnTrial]:
         """Reads these columns, or all whose values the user may see, and stores nothing."""
-        from leadline.discovery.domains.classification import DomainsParameters
+        from leadline.discovery.domains.criteria import DomainsParameters
         from leadline.discovery.domains.detector import Trial
 
         policy, library = self._context.policy(), self._library_with(name, unsaved)

@@ -11,8 +11,8 @@ import pytest
 
 from leadline.discovery.domains.library import library_of
 from leadline.discovery.domains.search_patterns import SearchPatterns
+from leadline.model.dictionaries import word_count
 from leadline.model.domains import DomainMatch
-from leadline.model.reference_lists import word_count
 from tests.support.files import write
 from tests.support.personal import card, find_in, iban, in_groups, sensitive
 

@@ -6,13 +6,9 @@ from dataclasses import replace
 from itertools import groupby
 
 from leadline.arrays.utf8 import readable_text
-from leadline.discovery.domains.classification import (
-    Classification,
-    DomainsParameters,
-    classify,
-    estimated,
-)
+from leadline.discovery.domains.classification import classify
 from leadline.discovery.domains.conformance import ColumnSample, Conforming, frequencies_of
+from leadline.discovery.domains.criteria import Classification, DomainsParameters, estimated
 from leadline.discovery.domains.definitions import ValueFormat
 from leadline.discovery.domains.findings import table_findings
 from leadline.discovery.domains.library import Library, NamedDomain
@@ -61,8 +57,8 @@ class DomainDetector:
         is_searchable = sample.type is ColumnType.TEXT or sample.type.is_number
         if not (is_searchable and self.reads_content and values.total):
             return classifications
-        best = [v for v in classifications[:1] if v.match is Match.VALUES and not v.needs_table]
-        found = values.fold(replace(self.search, known=frozenset(v.entry.name for v in best)))
+        known = frozenset(best.entry.name for best in classifications[:1] if best.is_settled)
+        found = values.fold(replace(self.search, known=known))
         return [*classifications, *self._contained(sample, found, values.total)]
 
     def field(
@@ -150,10 +146,7 @@ class SensitivityCheck:
         name = self._library.names.read(sample.name, sample.table)
         wanted = self._sensitive.union(name.support) - rejected
         classifications = classify(sample, self._library, self._parameters, wanted)
-        best = next(
-            (classification for classification in classifications if _is_decisive(classification)),
-            None,
-        )
+        best = next(filter(_is_decisive, classifications), None)
         return best is not None and best.entry.domain.is_sensitive
 
     def _holds_one(self, sample: ColumnSample, wanted: frozenset[str]) -> bool:

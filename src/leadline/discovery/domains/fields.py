@@ -13,7 +13,7 @@ from leadline.arrays.field_syntaxes import SYNTAXES
 from leadline.arrays.fields import Fielded, ParsedTexts, fields_of
 from leadline.arrays.types import column_type
 from leadline.discovery.column_types.decide import decide_type
-from leadline.discovery.domains.classification import Classification
+from leadline.discovery.domains.criteria import Classification
 from leadline.discovery.domains.detector import DomainDetector
 from leadline.discovery.domains.findings import table_findings
 from leadline.discovery.domains.layouts import MOST_NAMES, names_among, parsed_layout

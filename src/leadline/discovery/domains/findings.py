@@ -1,10 +1,9 @@
 """Turns the classifications of a table's columns into findings."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from leadline.discovery.domains.classification import Classification
+from leadline.discovery.domains.criteria import Classification
 from leadline.discovery.domains.library import NamedDomain
 from leadline.model.domains import DomainMatch, Match
 
@@ -31,52 +30,49 @@ def table_findings(
     dataset: str, surveys: Mapping[str, Sequence[Classification]], lists_people: bool = False
 ) -> Iterator[DomainMatch]:
     """Gives each column its domains, now that the other columns' classifications are known."""
-    settled = {c: _resolved(v for v in found if not v.needs_table) for c, found in surveys.items()}
-    taken = _held_by_others(settled)
+    settled = {c: _resolved(f for f in found if not f.needs_table) for c, found in surveys.items()}
+    taken = _held(settled)
+    open_columns = [c for c, found in surveys.items() if any(f.needs_table for f in found)]
     # Names support a street, and then the street supports a postal code.
     for _ in range(_SUPPORT_PASSES):
-        present = _held_by_others(settled)
-        settled = {
-            c: _resolved(
-                filter(
-                    None,
-                    (_with_table_support(v, present[c], taken[c], lists_people) for v in found),
-                )
-            )
-            for c, found in surveys.items()
-        }
+        present = _held(settled)
+        for column in open_columns:
+            others = _of_others(present, column), _of_others(taken, column)
+            supported = (_with_table_support(f, *others, lists_people) for f in surveys[column])
+            settled[column] = _resolved(filter(None, supported))
     for column, classifications in settled.items():
-        for classification in classifications:
+        for each in classifications:
             yield replace(
-                match_of(classification.entry, dataset, classification.match, classification.score),
+                match_of(each.entry, dataset, each.match, each.score),
                 columns=(column,),
-                evidence=classification.evidence,
-                rows=classification.rows,
-                conformance=classification.conformance,
+                evidence=each.evidence,
+                rows=each.rows,
+                conformance=each.conformance,
             )
 
 
-def _held_by_others(settled: Mapping[str, Sequence[Classification]]) -> dict[str, Counter[str]]:
-    """For each column, the domains that the table's other columns are of."""
-    held = {
-        c: Counter(v.entry.name for v in f if v.match is Match.VALUES) for c, f in settled.items()
-    }
-    in_table = sum(held.values(), Counter[str]())
-    return {column: in_table - own for column, own in held.items()}
+def _held(settled: Mapping[str, Sequence[Classification]]) -> list[tuple[str, str]]:
+    """Each column with each domain that it is of."""
+    pairs = ((column, each) for column, found in settled.items() for each in found)
+    return [(column, each.entry.name) for column, each in pairs if each.match is Match.VALUES]
+
+
+def _of_others(held: Iterable[tuple[str, str]], column: str) -> set[str]:
+    return {domain for other, domain in held if other != column}
 
 
 def _with_table_support(
-    classification: Classification, present: Counter[str], taken: Counter[str], lists_people: bool
+    classification: Classification, present: set[str], taken: set[str], lists_people: bool
 ) -> Classification | None:
     """One that needs support holds if the table has a related domain, and not yet this one."""
     if not classification.needs_table:
         return classification
     entry, is_named = classification.entry, classification.match is Match.NAME
     related = _OF_PEOPLE if is_named else entry.domain.beside
-    reasons = [f"The table also has {name}" for name in related if present[name]]
+    reasons = [f"The table also has {name}" for name in related if name in present]
     if lists_people and "full_name" in related:
         reasons.append("The table's name says that it lists people")
-    if not reasons or (taken[entry.name] and not is_named):
+    if not reasons or (entry.name in taken and not is_named):
         return None
     return replace(classification, evidence=(*classification.evidence, reasons[0]))
 
@@ -88,12 +84,10 @@ def _resolved(classifications: Iterable[Classification]) -> list[Classification]
     """
     kept: dict[str, Classification] = {}
     for classification in sorted(classifications, key=_rank):
-        entry, whole = (
-            classification.entry,
-            [v for v in kept.values() if v.match is not Match.CONTAINS],
-        )
-        is_beaten = not entry.is_own and any(not v.entry.is_own for v in whole)
-        is_second = entry.domain.is_sensitive and any(v.entry.domain.is_sensitive for v in whole)
+        entry = classification.entry
+        whole = [each.entry for each in kept.values() if each.match is not Match.CONTAINS]
+        is_beaten = not entry.is_own and any(not other.is_own for other in whole)
+        is_second = entry.domain.is_sensitive and any(other.domain.is_sensitive for other in whole)
         if classification.match is Match.CONTAINS or not (is_beaten or is_second):
             kept.setdefault(entry.name, classification)
         elif classification.match is Match.VALUES and not is_beaten:

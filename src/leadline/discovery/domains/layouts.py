@@ -14,11 +14,12 @@ from leadline.discovery.domains.resemblance import could_be_person, is_given_and
 from leadline.discovery.domains.scoring import Support
 from leadline.engines.folds import Frequencies
 from leadline.model import vocabulary
+from leadline.model.dictionaries import is_english
 from leadline.model.fields import KEYS, FieldLayout
 from leadline.model.hiding import without_personal
 from leadline.model.names import has_email, words
 from leadline.model.reference_lists import common_words, family_names, given_names
-from leadline.model.value_kinds import is_english, is_harmless_text
+from leadline.model.value_kinds import is_harmless_text
 
 MOST_NAMES = 250
 _TRIED = 30

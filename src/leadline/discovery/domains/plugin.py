@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from leadline.discovery.domains.classification import Classification, DomainsParameters
+from leadline.discovery.domains.criteria import Classification, DomainsParameters
 from leadline.discovery.domains.detector import DomainDetector
 from leadline.discovery.domains.fields import FieldDetector
 from leadline.discovery.domains.findings import table_findings

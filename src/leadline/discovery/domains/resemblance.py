@@ -10,6 +10,7 @@ from datetime import date
 from statistics import quantiles
 
 from leadline.model import vocabulary
+from leadline.model.dictionaries import is_english
 from leadline.model.name_forms import has_name_ending, is_east_asian_name
 from leadline.model.reference_lists import (
     common_words,
@@ -17,7 +18,6 @@ from leadline.model.reference_lists import (
     folded,
     given_names,
 )
-from leadline.model.value_kinds import is_english
 
 _WORD = re.compile(r"[^\s\d.,;\"()-]+")
 _YEAR = re.compile(r"(\d{4})-\d\d-\d\d(?: 00:00:00Z?)?$|\d\d?[./-]\d\d?[./-](\d{4})$")

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 from math import sqrt
 
+from leadline.model.person_names import NameLooks
+
 
 class Basis(Enum):
     """What a finding mainly rests on."""
@@ -96,26 +98,8 @@ def doubt(values: int, name_differs: bool) -> float:
     return _DOUBT * (1 + name_differs) / sqrt(values)
 
 
-class NameLooks(IntEnum):
-    """Points for how much some words in prose look like a person's name."""
-
-    NONE = 0
-    STRANGE = 2
-    """Okoro"""
-    AMBIGUOUS = 3
-    """Mark"""
-    POSSIBLE = 4
-    """Schmidt, Mark Brown, Chidi Okoro"""
-    GIVEN = 5
-    """Anna"""
-    HALF_KNOWN = 6
-    """Anna Okoro, A. Schmidt"""
-    KNOWN = 8
-    """Anna Schmidt"""
-
-
 class NameCue(IntEnum):
-    """Points for the words around them."""
+    """Points for the words around what may be a name. They add to those for its looks."""
 
     NONE = 0
     """It is a column's whole value, or a thing's name."""

@@ -65,7 +65,7 @@ def may_bear_on(
     parents = joins.parents_of(wanted)
     # Whether a parent refers to people counts too.
     needed = parents | {i for i in joins.parents_of(parents) if chooser.people(i) is People.HELD}
-    suspect = {column for column, ruling in chooser.rulings.items() if not ruling.is_harmless}
+    suspect = {c for c, r in chooser.rulings.items() if not r.is_harmless or r.has_exceptions}
     suspect |= {(head.id, name) for head in heads for name in head.sensitive_columns}
     for group in joins.groups(wanted):
         if not suspect.isdisjoint(group):

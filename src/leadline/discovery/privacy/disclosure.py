@@ -2,6 +2,7 @@
 
 A value leaves only for a reason. Its column must be one that `--mask` would leave in the clear,
 and a text must itself be a short code or ordinary words, unless a harmless domain explains it.
+Even then it must not be one that may name someone.
 """
 
 from collections.abc import Iterator, Mapping
@@ -15,6 +16,7 @@ from leadline.model.datasets import ColumnType
 from leadline.model.findings import Finding, Stage
 from leadline.model.profiles import Appearance, Look, LookKind, Scalar, ValueSummary
 from leadline.model.reports import Report
+from leadline.model.suspects import are_many_proper_names, suspicion_of
 from leadline.model.value_kinds import is_harmless_text, kind_of_column
 
 if TYPE_CHECKING:
@@ -54,7 +56,10 @@ def _appearances(report: Report) -> Iterator[Appearance]:
         held = (*summary.held, *summary.listed) if summary else ()
         texts = list(dict.fromkeys(str(value) for value in held if value is not None))
         kind = kind_of_column(report.type_of(column), texts) if texts else LookKind.UNKNOWN
-        yield Appearance(dataset=report.id, columns=(column,), look=Look(kind, repeats=True))
+        rows = [(n, suspicion_of(str(value))) for value, n in (summary.top if summary else ())]
+        many = are_many_proper_names([n for n, found in rows if found], sum(n for n, _ in rows))
+        look = Look(kind, repeats=True, has_many_proper_names=many)
+        yield Appearance(dataset=report.id, columns=(column,), look=look)
 
 
 def _harmless_part(summary: ValueSummary, ruling: Ruling, report: Report) -> ValueSummary:
@@ -62,10 +67,12 @@ def _harmless_part(summary: ValueSummary, ruling: Ruling, report: Report) -> Val
     if not (ruling.is_harmless and report.is_cleared(column)):
         return ValueSummary(dataset=summary.dataset, columns=summary.columns)
     kind = report.type_of(column)
-    if ruling.is_by_domain or kind.is_number or kind.is_temporal or kind is ColumnType.BOOLEAN:
+    if kind.is_number or kind.is_temporal or kind is ColumnType.BOOLEAN:
         return summary
 
     def may_leave(value: Scalar | None) -> bool:
+        if ruling.is_by_domain:
+            return suspicion_of(str(value)) not in ruling.exceptions
         return is_harmless_text(str(value))
 
     return replace(

@@ -22,13 +22,23 @@ from leadline.discovery.privacy.rules import (
 )
 from leadline.model.datasets import ColumnType
 from leadline.model.domains import DomainMatch, Match, NotSearched
-from leadline.model.fields import ANY_KEY, ITEMS, KEYS, UNPARSED, FieldMask, Fields
+from leadline.model.fields import (
+    ANY_KEY,
+    ITEMS,
+    KEYS,
+    SUSPECTS,
+    UNPARSED,
+    UNSUSPECTED,
+    FieldLayout,
+    FieldMask,
+    Fields,
+)
 from leadline.model.findings import Stage
 from leadline.model.graph import ColumnId, RelationshipGraph, by_dataset
 from leadline.model.keys import Relationship
 from leadline.model.loads import ColumnMasks
 from leadline.model.names import words
-from leadline.model.profiles import Appearance, Look
+from leadline.model.profiles import Appearance, Look, Suspicion
 from leadline.model.profiles import LookKind as Kind
 from leadline.model.reports import Report
 
@@ -36,6 +46,7 @@ _OF_ACCOUNTS = {"username", "ip_address"}
 """Any table may record who changed a row, and from where."""
 _OF_PLACES = {"email", "phone", "street_address", "postal_code"}
 """A shop or a department has these too."""
+_FOR_EXCEPTIONS = "for some values that may name someone"
 
 
 class MaskChooser:
@@ -55,7 +66,9 @@ class MaskChooser:
             (id_, name) for id_, report in reports.items() for name in report.sensitive_columns
         )
         sensitive = graph.joined_to([*hashed, *found])
-        rulings = self._with_references(self.rulings | dict.fromkeys(kept, Ruling(True)))
+        odd = {column: each for column, each in self.rulings.items() if each.has_exceptions}
+        rulings = self.rulings | dict.fromkeys(odd, Ruling(False, _FOR_EXCEPTIONS))
+        rulings = self._with_references(rulings | dict.fromkeys(kept, Ruling(True)))
         doubted = [c for c, each in rulings.items() if not each.is_harmless and c not in sensitive]
         joined = Ruling(False, "as joined to a masked column")
         rulings |= dict.fromkeys(graph.joined_to(doubted).difference(doubted), joined)
@@ -67,7 +80,12 @@ class MaskChooser:
                 (harmless if each.is_harmless else unexplained)[id_][name] = each.reason
         names, as_numbers = by_dataset(sensitive), by_dataset(self._joined_to_numbers())
         fields: dict[str, dict[str, FieldMask]] = {id_: {} for id_ in reports}
-        for (id_, name), mask in self._field_masks.items():
+        by_value = {
+            (id_, name): _mask_of_exceptions(each)
+            for (id_, name), each in odd.items()
+            if name in unexplained[id_] and reports[id_].type_of(name) is ColumnType.TEXT
+        }
+        for (id_, name), mask in (by_value | self._field_masks).items():
             is_joined = bool(graph.column_pairs((id_, name)))
             if mask.clear and not is_joined and name not in harmless[id_]:
                 fields[id_][name] = mask
@@ -119,13 +137,12 @@ class MaskChooser:
                 name=naming.column_names([name])[0],
                 table=naming.table_name(table),
                 type=field.type,
-                looks_like=looks[field.name].kind,
-                repeats=looks[field.name].repeats,
+                look=looks[field.name],
                 domains=field.domains,
                 people=People.HELD if is_of_people else self.people(report.id),
                 has_personal_name=self._is_any_sensitive(self._named_domains(name, table)),
             )
-            if ruling(facts).is_harmless:
+            if (judged := ruling(facts)).is_harmless and not judged.has_exceptions:
                 yield field.name
 
     def people(self, dataset: str) -> People:
@@ -164,8 +181,7 @@ class MaskChooser:
                     name=name,
                     table=naming.table_name(dataset.name),
                     type=report.type_of(column),
-                    looks_like=look.kind,
-                    repeats=look.repeats,
+                    look=look,
                     domains=report.all(DomainMatch, column),
                     people=self.people(report.id),
                     is_key=is_joined or _is_own_key(report, column, name),
@@ -217,6 +233,11 @@ class MaskChooser:
         }
         numeric = self._graph.joined_to(c for c, kind in types.items() if kind.is_number)
         return (column for column in numeric if types.get(column) is ColumnType.TEXT)
+
+
+def _mask_of_exceptions(harmless: Ruling) -> FieldMask:
+    clear = (each.value for each in Suspicion if each not in harmless.exceptions)
+    return FieldMask(FieldLayout(SUSPECTS), (UNSUSPECTED, *clear))
 
 
 def _is_told_by_fields(report: Report, found: Fields) -> bool:

@@ -203,7 +203,8 @@ def _finding_changes(plan: Plan) -> Iterator[str]:
 
 def _masking(plan: Plan) -> Iterator[str]:
     columns, policy = plan.extract.schema.names, plan.policy
-    if hashed := [name for name in columns if name in policy.treated(Treatment.HASH)]:
+    by_value = {name for name, mask in policy.fields.items() if mask.is_by_value}
+    if hashed := [name for name in columns if name in policy.treated(Treatment.HASH) - by_value]:
         yield f"Masked: {', '.join(hashed)}."
     if dropped := [name for name in columns if name in policy.treated(Treatment.DROP)]:
         yield f"Left out: {', '.join(dropped)}."

@@ -71,8 +71,9 @@ class Planner:
         # A column that the source has dropped goes by its name in the lake already.
         found = found.renamed({name: name for name in self._names_in_use()} | dict(names))
         sensitive = tuple(sorted({*found.sensitive, *self._sensitive_before(extract)}))
-        # Rows are matched by the whole of a key.
-        fields = {name: mask for name, mask in found.fields.items() if name not in key}
+        # Rows are matched by the whole of a key, and any value of a sensitive column may be so.
+        whole = {*key, *(n for n in sensitive if n in found.fields and found.fields[n].is_by_value)}
+        fields = {name: mask for name, mask in found.fields.items() if name not in whole}
         policy = self._policy(extract, replace(found, sensitive=sensitive, fields=fields), secret)
         if key_basis is KeyBasis.ENFORCED and policy.as_numbers.intersection(key):
             key_basis = KeyBasis.FOUND  # The database tells 007 from 7, and their masks do not.

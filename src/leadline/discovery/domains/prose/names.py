@@ -6,6 +6,8 @@ name even after `Assigned to:`.
 """
 
 import re
+from functools import lru_cache
+from itertools import takewhile
 
 from leadline.discovery.domains.prose import cues
 from leadline.discovery.domains.prose.finder import (
@@ -19,8 +21,7 @@ from leadline.discovery.domains.prose.finder import (
     last_phrases,
 )
 from leadline.discovery.domains.prose.name_context import cue_of
-from leadline.discovery.domains.prose.name_looks import looks_of, parts_of
-from leadline.discovery.domains.scoring import NameCue, NameLooks, is_name
+from leadline.discovery.domains.scoring import NameCue, is_name
 from leadline.model.lexicon import (
     NEVER_NAMES,
     ROLES,
@@ -30,19 +31,21 @@ from leadline.model.lexicon import (
     is_widespread,
     kind_of,
 )
-from leadline.model.reference_lists import family_names, folded, given_names
+from leadline.model.person_names import NameLooks, is_initial, looks_of
+from leadline.model.reference_lists import common_words, family_names, folded, given_names
 
 _LOWER_WORD = re.compile(r"\b[a-z]\w+")
 _PARTNER = re.compile(r"\b([A-Z]\w+) (?:and|und|et|&) \Z")
 _NAME_GOES_ON = re.compile(r" (?:d[aeiou]l?|v[ao]n|bin) [A-Z]")
 _SHORT_NAME = 5
 """Letters. Many a short word is somebody's name somewhere."""
+_POSSESSIVE = re.compile(r"['\u2019]s$")
 _IN_CODE = re.compile(r"[\w@(=]|[./]\w")
 _LISTED, _LIST_GOES_ON = re.compile(r"\b(?:[A-Z]\w+,? |St\. ?)\Z"), re.compile(r"\w|,? [A-Z][a-z]")
 
 
 def _judge(found: Mention) -> Verdict:
-    opening, name, rest = parts_of(found.value)
+    opening, name, rest = _parts_of(found.value)
     if not name or _IN_CODE.match(found.after):
         return Verdict.UNLIKELY
     before, after = found.before + opening, rest + found.after
@@ -60,6 +63,40 @@ def _judge(found: Mention) -> Verdict:
     if found.in_document and looks is NameLooks.KNOWN and is_name(looks, cue):
         return Verdict.CUED  # A contract's many defined terms do not make its one name luck.
     return _verdict(looks, cue)
+
+
+@lru_cache(maxsize=1 << 14)
+def _parts_of(run: str) -> tuple[str, tuple[str, ...], str]:
+    """Cuts `Dear Dr Anna de Wit Sales` into what opens it, the words of a name, and the rest."""
+    words = _POSSESSIVE.sub("", run).replace("\u2019", "'").split(" ")
+    plain = [folded(word) for word in words]
+    if _is_other_name(plain):
+        return "", (), ""
+    start = max((n for n, word in enumerate(plain[:-1], 1) if word in cues.OPENERS), default=0)
+    if not start and run.isupper():
+        start = len(list(takewhile(_is_plain_word, words)))
+    elif not start and len(words) > 2 and _is_plain_word(words[0]):
+        start = 1  # A sentence's first word has a capital too.
+    name = list(takewhile(lambda word: not _is_plain_word(word), words[start:]))
+    opening, rest = words[:start], words[start + len(name) :]
+    return (
+        "".join(f"{word} " for word in opening),
+        tuple(word for word in name if word not in cues.PARTICLES),
+        "".join(f" {word}" for word in rest),
+    )
+
+
+def _is_other_name(words: list[str]) -> bool:
+    """That of a firm, a place or a thing."""
+    runs = (" ".join(words[at : at + size]) for size in (2, 3) for at in range(len(words) - 1))
+    is_listed = " ".join(words) in common_words() or not cues.NAMESAKES.isdisjoint(runs)
+    return is_listed or not cues.NOT_PEOPLE.isdisjoint(words)
+
+
+def _is_plain_word(word: str) -> bool:
+    if is_initial(word) or word.lower() in cues.PARTICLES:
+        return False
+    return kind_of(word) is Kind.WORD
 
 
 def _verdict(looks: NameLooks, cue: NameCue) -> Verdict:

@@ -2,16 +2,12 @@
 
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
-from random import Random
 
 import pytest
 
 from leadline.model.datasets import DatasetKind
-from leadline.sources.files.dumps import rows
-from leadline.sources.files.dumps.mysql import MysqlDump
-from leadline.sources.files.dumps.postgresql import PostgresqlDump
 from tests.support.files import write
-from tests.support.reading import crawl, read_all, read_one
+from tests.support.reading import crawl, read_all
 
 
 def tables(data, script, name="export.sql"):
@@ -238,32 +234,3 @@ def test_a_key_to_a_column_that_the_database_fills_stops_no_scan(data, workspace
         CREATE TABLE b (a_id int REFERENCES a (id));
         INSERT INTO a (name) VALUES ('x'), ('y'); INSERT INTO b VALUES (1), (2);"""
     assert not workspace.scan(write(data / "seed.sql", script)).failures
-
-
-def test_copy_with_blank_lines_control_characters_and_short_rows(data):
-    script = "COPY t (a, b) FROM stdin;\nx\1y\t\\N\n\n\t\\\\N\r\nalone\nN\t\\n\n\\.\n"
-    found = read_one(write(data / "a.sql", script))
-    assert found.table.num_rows == 3 and found.lost_rows == 1
-    assert found.columns["a"][::2] == ["x\1y", "N"]
-
-
-@pytest.mark.parametrize("syntax", [MysqlDump.syntax, PostgresqlDump.syntax])
-def test_both_ways_to_cut_rows_agree(syntax):
-    chance, head = Random(1), b"INSERT INTO t (a, b) VALUES "
-    pieces = [*map(str.encode, 'a,()"#$*[-; \n'), b"''", b"--", b"\\\\", b"),("]
-    pieces += [b"\\'"] if syntax.backslashes else []
-    bare = [b"1", b"-2.5e+3", b"NULL", b"f(1, (2))"] * 4 + [b'"a\'"', b"1 -- it's\n", b"/*(*/1"]
-    between = [b",", b",\n\t", b";\n" + head] * 4 + [b", -- (\n"]
-
-    def value():
-        inside = b"".join(chance.choices([*pieces * 9, head], k=chance.randrange(6)))
-        return chance.choice([b"'%s'" % inside, chance.choice(bare)])
-
-    def columns(cut):
-        return cut.bad_rows, [[v.strip() for v in cut.column(n).to_pylist()] for n in (0, 1)]
-
-    for _ in range(300):
-        made = (b"(%s)" % b", ".join(value() for _ in range(n)) for n in (2, chance.randint(1, 3)))
-        text = chance.choice(between).join(made)
-        found = rows.split_inserts(text, head, 2, syntax)
-        assert columns(found) == columns(rows._any_rows(text, 2, syntax)), text

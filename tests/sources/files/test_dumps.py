@@ -16,7 +16,7 @@ import pytest
 from leadline.arrays.text import canonical_text
 from leadline.model.datasets import DatasetKind
 from leadline.model.reading import ReadLog, ReadRequest
-from leadline.sources.files.dumps import outline, pg_restore, script, statements, table
+from leadline.sources.files.dumps import outline, pg_restore, statements, table
 from leadline.workspace import Workspace
 from tests.sources.databases.awkward import AWKWARD
 from tests.support import databases
@@ -424,7 +424,6 @@ def test_a_script_without_rows_is_a_document(data):
 @pytest.mark.parametrize("is_copy", [True, False])
 def test_rows_are_read_once_wherever_blocks_and_splits_end(data, monkeypatch, is_copy):
     for module, name in [
-        (script, "BLOCK_BYTES"),
         (statements, "RUN_BYTES"),
         (outline, "RUN_BYTES"),
         (table, "SPLIT_BYTES"),

@@ -47,6 +47,16 @@ class Cells:
         return zip(self.kinds.tolist(), self.values.to_pylist(), strict=True)
 
 
+@dataclass(frozen=True)
+class RawColumns:
+    """The columns of a run of rows, by their places in a row. Binary ones are as written."""
+
+    columns: dict[int, pa.Array]
+    rows: int
+    bad_rows: int
+    """Those with another number of values than the table has columns. They are left out."""
+
+
 def changed(values: pa.Array, where: pa.BooleanArray, change: Callable[[Any], Any]) -> pa.Array:
     """Calls a Python function once for each distinct value that needs it."""
     if not where.true_count:
@@ -59,8 +69,8 @@ def changed(values: pa.Array, where: pa.BooleanArray, change: Callable[[Any], An
 
 def changed_where_found(values: pa.Array, signs: str, change: Callable[[bytes], bytes]) -> pa.Array:
     """Most columns hold none of the signs, which one look at all their bytes shows."""
-    content = all_bytes(values)
-    masks = [pc.match_substring(values, sign) for sign in signs if (content == ord(sign)).any()]
+    content = all_bytes(values).tobytes()
+    masks = [pc.match_substring(values, sign) for sign in signs if ord(sign) in content]
     return changed(values, reduce(pc.or_, masks), change) if masks else values
 
 

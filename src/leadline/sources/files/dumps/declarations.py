@@ -54,6 +54,13 @@ class RowRun:
     """Where the rows lie in the script. Comments and other statements may stand between them."""
     size: int = 0
 
+    def add(self, span: Span) -> None:
+        start, end = span
+        self.size += end - start
+        if self.spans and self.spans[-1][1] == start:
+            start = self.spans.pop()[0]
+        self.spans.append((start, end))
+
 
 @dataclass(eq=False)
 class DeclaredTable:

@@ -32,7 +32,8 @@ Value = tuple[Notation, bytes | None]
 def literal_cells(literals: pa.BinaryArray, syntax: SqlSyntax) -> Cells:
     """Most columns hold only numbers or only texts, beside nulls, and that is quick to see."""
     literals = _without_casts(_trimmed(literals), syntax)
-    if (is_null := pc.is_in(literals, _NULLS)).true_count:
+    may_be_null = (byte_at(literals.view(pa.string()), -1) | 0x20 == ord("l")).any()
+    if may_be_null and (is_null := pc.is_in(literals, _NULLS)).true_count:
         literals = pc.if_else(is_null, None, literals)
     if _are_numbers(filled := literals.drop_null()):
         return Cells.of(literals, Notation.NUMBER if len(filled) else Notation.TEXT)
@@ -47,7 +48,7 @@ def _ends(literals: pa.BinaryArray) -> tuple[NDArray[np.uint8], NDArray[np.uint8
 
 
 def _trimmed(literals: pa.BinaryArray) -> pa.BinaryArray:
-    if min(signs.min(initial=255) for signs in _ends(literals)) > ord(" "):
+    if not any(((signs > 0) & (signs <= ord(" "))).any() for signs in _ends(literals)):
         return literals
     return pc.ascii_trim_whitespace(literals.view(pa.string())).view(pa.binary())
 

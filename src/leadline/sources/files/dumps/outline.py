@@ -121,7 +121,7 @@ class DumpOutline:
         return above[-1] if above else database, schema, own
 
     def _read(self, script: DumpScript) -> None:
-        splitter = Splitter(script.blocks(), self._flavor.syntax)
+        splitter = Splitter(script.read, self._flavor.syntax)
         try:
             for part in splitter:
                 if isinstance(part, RowBlock):
@@ -169,8 +169,7 @@ class DumpOutline:
         is_alike = runs and (runs[-1].head, runs[-1].columns) == (rows.head, columns)
         if not is_alike or runs[-1].size + size > RUN_BYTES:
             runs.append(RowRun(rows.head, rows.line, columns, rows.is_copy))
-        runs[-1].spans.append(rows.span)
-        runs[-1].size += size
+        runs[-1].add(rows.span)
 
     def _head(self, rows: RowBlock) -> _Head | None:
         cursor = TokenCursor(tokenize(rows.head, self._flavor.syntax))

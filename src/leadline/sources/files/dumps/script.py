@@ -63,12 +63,6 @@ class DumpScript:
         with self.file.reading():
             return self.read_at(start, end - start)
 
-    def blocks(self) -> Iterator[bytes]:
-        at = 0
-        while block := self.read(at, at + BLOCK_BYTES):
-            at += len(block)
-            yield block
-
     def lines(self, start: int, end: int) -> Iterator[bytes]:
         """A stretch in blocks, each of whole lines where those are short."""
         while start < end and (block := self.read(start, min(start + BLOCK_BYTES, end))):

@@ -5,10 +5,11 @@ parameters into a table in memory, and read back with the SQL that reads a SQLit
 """
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from operator import methodcaller
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from leadline.model.errors import DatasetError
 from leadline.model.quoting import quoted
@@ -16,12 +17,14 @@ from leadline.sources.databases.dialects.sqlite import SQLite
 from leadline.sources.databases.readings import Reading
 from leadline.sources.databases.sink import Sink
 from leadline.sources.files.dumps.cells import Cells, Notation
+from leadline.sources.files.dumps.copy import EXACT_DIGITS
 from leadline.sources.files.dumps.declarations import DeclaredColumn, DeclaredTable
 from leadline.sources.files.dumps.flavor import Flavor, ValueLog
-from leadline.sources.files.dumps.syntax import SqlSyntax, pattern
+from leadline.sources.files.dumps.syntax import NUMBER, SqlSyntax, pattern
 
 _OWN_TYPES = ("INT", "INTEGER", "TEXT", "REAL", "BLOB", "ANY")
 """SQLite tells these in upper case, and other types as they were written."""
+_SPELLS_NUMBER = rf"^[\s\v]*[-+]?{NUMBER}[\s\v]*$"
 _BEGINS = r"\A(?:PRAGMA foreign_keys=OFF;\s+)?BEGIN TRANSACTION;"
 
 
@@ -52,8 +55,10 @@ class SqliteDump(Flavor):
         return bool(reading.misfit)
 
     def decode(self, cells: Cells, native_type: str, reading: Reading, log: ValueLog) -> pa.Array:
-        if cells.count(Notation.TEXT) == len(cells.values) and _has_text_affinity(native_type):
+        if reading.arrow == pa.string() and _stays_text(cells, native_type):
             return log.valid(cells.values)
+        if (numbers := _as_written(cells, reading.arrow)) is not None:
+            return numbers
         with closing(sqlite3.connect(":memory:")) as database:
             database.text_factory = methodcaller("decode", "utf-8", "surrogateescape")
             database.execute(f"create table t (v {native_type and quoted(native_type)})")
@@ -70,6 +75,23 @@ class SqliteDump(Flavor):
         except DatasetError as error:
             raise ValueError from error
         return batches[0][0]
+
+
+def _as_written(cells: Cells, kind: pa.DataType) -> pa.Array | None:
+    """Numbers that SQLite is sure to keep as they are, which spares them the way through it."""
+    is_kept = kind.precision <= EXACT_DIGITS if pa.types.is_decimal(kind) else kind == pa.int64()
+    if is_kept and cells.count(Notation.NUMBER) == len(cells.values):
+        with suppress(pa.ArrowInvalid):
+            return cells.values.view(pa.string()).cast(kind)
+    return None
+
+
+def _stays_text(cells: Cells, native_type: str) -> bool:
+    """Any other column than one of text makes a number of a text that spells one."""
+    return cells.count(Notation.TEXT) == len(cells.values) and (
+        _has_text_affinity(native_type)
+        or not pc.match_substring_regex(cells.values, _SPELLS_NUMBER).true_count
+    )
 
 
 def _has_text_affinity(native_type: str) -> bool:

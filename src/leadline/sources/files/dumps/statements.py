@@ -1,7 +1,7 @@
 """Cuts a script into statements and runs of rows, holding a few megabytes of it at a time."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,8 @@ from leadline.sources.files import limits
 from leadline.sources.files.dumps.syntax import GO, SqlSyntax, pattern
 
 RUN_BYTES = 4 << 20
+_BLOCK_BYTES = 512 << 10
+"""Small enough to stay in the processor's cache while it is looked through."""
 _LOOKAHEAD = 256 << 10
 
 CUT_SHORT = "The dump is cut short, or a quote in it is never closed."
@@ -65,8 +67,9 @@ Part = SqlStatement | Comments | RowBlock
 class Splitter:
     """Iterating raises a `DatasetError` where the rest of the script cannot be reached."""
 
-    def __init__(self, blocks: Iterator[bytes], syntax: SqlSyntax) -> None:
-        self._blocks, self._syntax = blocks, syntax
+    def __init__(self, read: Callable[[int, int], bytes], syntax: SqlSyntax) -> None:
+        """`read` gives the script from one offset to another."""
+        self._read, self._syntax = read, syntax
         self._text = b""
         self._at = self._dropped = 0
         self._counted, self._line = 0, 1
@@ -222,8 +225,10 @@ class Splitter:
         if held > limits.RECORD.most and not is_needed:
             return False
         limits.RECORD.check(held, "If there is none so large, a quote is never closed.")
+        start = self._dropped + len(self._text)
         try:
-            block = next(self._blocks, b"")
+            size = min(max(_BLOCK_BYTES, held), RUN_BYTES)
+            block = b"" if self._failure else self._read(start, start + size)
         except DatasetError as error:
             self._failure, block = error, b""
         if block:

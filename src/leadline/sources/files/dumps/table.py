@@ -1,7 +1,7 @@
 """One table of a dump, in the types that its database would give it."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,13 +15,13 @@ from leadline.model.reading import ReadLog
 from leadline.sources.databases.readings import Reading
 from leadline.sources.databases.sink import misfit_error
 from leadline.sources.files import limits
-from leadline.sources.files.dumps.cells import Cells, Notation, changed, changed_where_found
+from leadline.sources.files.dumps.cells import Cells, Notation, RawColumns, changed
+from leadline.sources.files.dumps.copy import copy_cells, split_copy
 from leadline.sources.files.dumps.declarations import RowRun
 from leadline.sources.files.dumps.flavor import MISFITS, Flavor, ValueLog
+from leadline.sources.files.dumps.inserts import split_inserts
 from leadline.sources.files.dumps.literals import literal_cells
-from leadline.sources.files.dumps.rows import RawRows, split_copy, split_inserts
 from leadline.sources.files.dumps.script import DumpScript
-from leadline.sources.files.dumps.tokens import without_copy_escapes
 from leadline.sources.files.table import SPLIT_BYTES, UNPARSED_ROWS, Field, Table
 
 _MOST_THREADS = 4
@@ -72,10 +72,12 @@ class DumpTable(Table):
         unfit: set[str] = set()
 
         def check(run: RowRun) -> None:
-            left = [name for name in columns if name not in unfit]
-            for name, own in self._cells(run, left, ReadLog()) if left else ():
+            if not (left := set(columns) - unfit):
+                return
+            raw = self._split(run, left)
+            for name in left:
                 try:
-                    self._decoded(name, own, ReadLog())
+                    self._array(name, run, raw, ReadLog())
                 except MISFITS:
                     unfit.add(name)
 
@@ -92,7 +94,7 @@ class DumpTable(Table):
 
     def guess_rows(self) -> int:
         """All rows are taken to be as long as the first few megabytes of them."""
-        return sum(len(self._rows(run)) * self.size // run.size for run in self.runs[:1])
+        return sum(self._split(run, ()).rows * self.size // run.size for run in self.runs[:1])
 
     def parts(self) -> Sequence[range]:
         """The numbers of runs."""
@@ -112,48 +114,49 @@ class DumpTable(Table):
         yield from limits.metered(batches, self.file.stored_size)
 
     def _batch(self, run: RowRun, columns: Sequence[str], log: ReadLog) -> pa.RecordBatch:
-        arrays = {}
-        for name, own in self._cells(run, columns, log):
-            if count := own.count(Notation.EXPRESSION):
-                shown = without_personal(name)
-                log.add(f"Values of {shown} that a database would compute, kept as SQL", count)
+        raw, arrays = self._split(run, columns), {}
+        if raw.bad_rows:
+            log.add(UNPARSED_ROWS, raw.bad_rows, f"from line {run.line}", lost_rows=True)
+        for name in columns:
             try:
-                arrays[name] = self._decoded(name, own, log)
+                arrays[name] = self._array(name, run, raw, log)
             except MISFITS:
                 raise misfit_error(without_personal(name)) from None
         return pa.record_batch(arrays)
 
-    def _rows(self, run: RowRun) -> RawRows:
-        texts = [self.script.read(*span) for span in run.spans]
+    def _split(self, run: RowRun, columns: Iterable[str]) -> RawColumns:
+        blocks = [self.script.read(*span) for span in run.spans]
+        width, syntax = len(run.columns), self.flavor.syntax
+        given = (name for name in columns if name in run.columns)
+        wanted = {run.columns.index(name): self._reading(name).arrow for name in given}
         if run.is_copy:
-            return split_copy(b"".join(texts), len(run.columns))
-        return split_inserts(b",".join(texts), run.head, len(run.columns), self.flavor.syntax)
+            return split_copy(b"".join(blocks), width, wanted)
+        return split_inserts(b",".join(blocks), run.head, width, wanted, syntax)
 
-    def _cells(
-        self, run: RowRun, columns: Sequence[str], log: ReadLog
-    ) -> Iterator[tuple[str, Cells]]:
-        rows, syntax = self._rows(run), self.flavor.syntax
-        if rows.bad_rows:
-            log.add(UNPARSED_ROWS, rows.bad_rows, f"from line {run.line}", lost_rows=True)
-        places = {name: number for number, name in enumerate(run.columns)}
-        for name in columns:
-            if name not in places:
-                default = pa.scalar(self.defaults.get(name, b"NULL"), pa.binary())
-                yield name, literal_cells(pa.repeat(default, len(rows)), syntax)
-            elif run.is_copy:
-                values = changed_where_found(rows.column(places[name]), "\\", without_copy_escapes)
-                yield name, Cells.of(values, Notation.TEXT)
-            else:
-                yield name, literal_cells(rows.column(places[name]), syntax)
+    def _array(self, column: str, run: RowRun, raw: RawColumns, log: ReadLog) -> pa.Array:
+        syntax = self.flavor.syntax
+        if column not in run.columns:
+            default = pa.scalar(self.defaults.get(column, b"NULL"), pa.binary())
+            return self._decoded(column, literal_cells(pa.repeat(default, raw.rows), syntax), log)
+        values = raw.columns[run.columns.index(column)]
+        if values.type != pa.binary():
+            return values
+        cells = copy_cells(values) if run.is_copy else literal_cells(values, syntax)
+        return self._decoded(column, cells, log)
 
-    def _decoded(self, column: str, own: Cells, log: ReadLog) -> pa.Array:
+    def _decoded(self, column: str, cells: Cells, log: ReadLog) -> pa.Array:
         reading, native_type = self._reading(column), self.inner.column(column).native_type
         if reading.arrow == pa.binary() and self.script.is_recoded:
-            values = changed(own.values, own.filled(Notation.TEXT), self.script.original)
-            own = Cells(values, own.kinds)
-        return self.flavor.decode(
-            own, native_type, reading, ValueLog(without_personal(column), log)
-        )
+            values = changed(cells.values, cells.filled(Notation.TEXT), self.script.original)
+            cells = Cells(values, cells.kinds)
+        shown = self._shown_names[column]
+        if count := cells.count(Notation.EXPRESSION):
+            log.add(f"Values of {shown} that a database would compute, kept as SQL", count)
+        return self.flavor.decode(cells, native_type, reading, ValueLog(shown, log))
+
+    @cached_property
+    def _shown_names(self) -> dict[str, str]:
+        return {name: without_personal(name) for name in self.inner.column_names}
 
     def declare(self, dataset: Dataset) -> Dataset:
         inner = self.inner

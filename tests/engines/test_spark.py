@@ -1,6 +1,7 @@
 """These share one cluster, for it is slow to start."""
 
 import datetime as dt
+import json
 import random
 import sys
 import threading
@@ -15,13 +16,21 @@ from leadline.engines import measures
 from leadline.engines.folds import SimpleFold
 from leadline.engines.local.engine import LocalEngine
 from leadline.engines.spark.batching import RequestBatcher
+from leadline.model.conversions import Conversion
+from leadline.model.domains import DomainMatch
 from leadline.model.errors import DatasetError, SettingsError
+from leadline.model.fields import Fields
+from leadline.model.keys import Leftover
+from leadline.model.profiles import Appearance
 from leadline.model.reading import ReadLog, ReadRequest, Sample, SampleMethod
+from leadline.model.row_rules import RowRule
 from leadline.workspace import Workspace
 from tests.engines.contract import EngineContract, FirstColumn, Listing, count_rows
 from tests.lake.pairs import NEXT_DAY, ORDERS, Pair
 from tests.support.files import bytes_under, configure, write_csv, write_parquet
 from tests.support.memory import MemorySource, open_rows
+from tests.support.personal import FAMILY, GIVEN, email, iban
+from tests.support.relations import draw
 from tests.support.servers import free_port
 from tests.support.spark import MASTER, running_spark, spark_extra
 
@@ -92,30 +101,80 @@ class TestSparkEngine(EngineContract):
     pass
 
 
-@slow
-def test_a_scan_finds_what_duckdb_does(url, data, cli):
-    """On the master, executors read the files. Through Connect, the driver ships them."""
+def write_sales(folder):
     people, sales = range(1, 201), range(600)
-    write_parquet(
-        data / "people.parquet", id=list(people), email=[f"p{n}@example.org" for n in people]
-    )
+    write_parquet(folder / "people.parquet", id=list(people), email=list(map(email, people)))
     write_csv(
-        data / "sales.csv",
+        folder / "sales.csv",
         people_id=[n % 200 + 1 for n in sales],
         line=[n // 200 for n in sales],
         price=[Decimal(n * n % 997) / 4 if n % 9 else "" for n in sales],
         day=[dt.date(2024, 1, 1) + dt.timedelta(n % 90) for n in sales],
     )
-    configure(engines={"big": {"url": url, "small_dataset": 0}})
 
-    def findings(engine):
-        cli("scan", data, "--full", "--engine", engine)
-        return cli.json("export", "--format", "json")
 
-    expected = findings("duckdb")
+def write_blog(folder):
+    """With fields in text, prose, a conditional link, row rules and a backup."""
+    ids, names = range(1, 301), [f"{given} {family}" for given in GIVEN for family in FAMILY]
+    net, tax = draw(range(100, 900), 300), draw(range(90), 300, seed=2)
+    posts = {
+        "id": list(ids),
+        "extra": [json.dumps({"contact": {"mail": email(n)}, "stars": n % 5}) for n in ids],
+        "invoice": [f"<bill no='{n}'><iban>{iban(n)}</iban></bill>" for n in ids],
+        "body": [f"Mrs {names[n % len(names)]} called about order {n}." for n in ids],
+        "weight": [n * 0.37 for n in ids],
+        "net": net,
+        "tax": tax,
+        "total": list(map(sum, zip(net, tax, strict=True))),
+    }
+    write_parquet(folder / "posts.parquet", **posts)
+    write_parquet(folder / "posts_backup.parquet", **{n: posts[n][:250] for n in list(posts)[:6]})
+    write_parquet(
+        folder / "likes.parquet",
+        id=list(range(1, 2001)),
+        likeable_id=draw(ids, 2000),
+        likeable_type=draw(["Post", "Photo"], 2000, seed=2),
+    )
 
-    assert expected["relationships"]
-    assert findings("big") == expected
+
+def scanned(cli, folder, engine):
+    """The export, and all that was stored: sketches and the reasons for masks too."""
+    catalog = f"catalog of {engine}"
+    cli("scan", folder, "--engine", engine, "--catalog", catalog)
+    with Workspace(catalog) as workspace:
+        stored = {report.id: report.findings for report in workspace.catalog.reports(internal=True)}
+    return cli.json("export", "--format", "json", "--catalog", catalog), stored
+
+
+@slow
+def test_a_scan_through_connect_finds_what_duckdb_does(spark, data, cli):
+    """The driver ships the rows."""
+    write_sales(data)
+    configure(engines={"big": {"url": spark.connect_url, "small_dataset": 0}})
+
+    export, stored = scanned(cli, data, "duckdb")
+
+    assert export["relationships"]
+    assert scanned(cli, data, "big") == (export, stored)
+
+
+@slow
+def test_a_scan_on_executors_gives_every_kind_of_finding_as_duckdb_does(spark, data, cli):
+    write_sales(data)
+    write_blog(data)
+    configure(
+        engines={"big": {"url": MASTER, "small_dataset": 0}},
+        baseline={"plugins": {"appearance": {"active": True}}},
+    )
+
+    export, stored = scanned(cli, data, "duckdb")
+
+    found = [finding for findings in stored.values() for finding in findings]
+    assert {Appearance, Conversion, Leftover, RowRule} <= set(map(type, found))
+    assert {f.layout.syntax for f in found if isinstance(f, Fields)} == {"json", "xml"}
+    assert any(isinstance(f, DomainMatch) and f.columns == ("body",) for f in found)
+    assert any(link["when"] for link in export["relationships"])
+    assert scanned(cli, data, "big") == (export, stored)
 
 
 @slow

@@ -78,6 +78,8 @@ class Moments:
 
 def read_moments(text: pa.Array, pattern: str) -> Moments:
     places = np.flatnonzero(as_mask(pc.match_substring_regex(text, f"^{pattern}$")))
+    if not len(places):
+        return Moments(places, *np.zeros((2, 0), np.int64), *np.zeros((2, 0), np.bool_))
     parts = _Parts(pc.extract_regex(text.take(places), f"^{pattern}$"))
     days, is_day = _days(parts)
     nanos, is_time = _nanos(parts)

@@ -54,8 +54,9 @@ def _hash_bytes(values: pa.Array) -> Hashes:
     """Lays the values out as a matrix of zero-padded words, and hashes all its rows at once."""
     _, offset_buffer, data = values.buffers()
     offsets = np.frombuffer(offset_buffer, np.int64, len(values) + 1, values.offset * 8)
-    lengths = np.diff(offsets)
-    short = np.where(lengths > _LONG_VALUE, 0, lengths)
+    lengths = offsets[1:] - offsets[:-1]
+    is_long = lengths > _LONG_VALUE
+    short = np.where(is_long, 0, lengths)
     width = int(short.max()) // _WORD + 1
 
     padded = b"".join((memoryview(data or b"")[offsets[0] : offsets[-1]], bytes(width * _WORD)))
@@ -65,7 +66,7 @@ def _hash_bytes(values: pa.Array) -> Hashes:
     words ^= words >> np.uint64(32)
     hashes = mix(words @ _PLACE_KEYS[:width] + (lengths.astype(np.uint64) + np.uint64(1)) * _GOLDEN)
 
-    for index in np.flatnonzero(lengths > _LONG_VALUE):
+    for index in is_long.nonzero()[0]:
         digest = blake2b(values[int(index)].as_py(), digest_size=_WORD).digest()
         hashes[index] = int.from_bytes(digest, "little")
     return hashes

@@ -1,5 +1,7 @@
 """Numbers as people spell them."""
 
+from functools import cache
+
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
@@ -27,7 +29,7 @@ def number_pattern(mark: str) -> str:
 
 def minus_first(text: pa.Array) -> pa.Array:
     """Respells (1.50) and 1.50-. Without a mark, as in (212) or 5-, they may be no numbers."""
-    if not np.isin(byte_at(text, -1), list(b")-")).any():
+    if not byte_set(b")-").take(byte_at(text, -1)).any():
         return text
     amount = "([0-9]+[.,][0-9.,]*[0-9])"
     return pc.replace_substring_regex(text, rf"^\({amount}\)$|^{amount}-$", r"-\1\2")
@@ -47,7 +49,8 @@ def matches(text: pa.Array, pattern: str) -> npt.NDArray[np.bool_]:
 
 
 def as_mask(flags: pa.Array) -> npt.NDArray[np.bool_]:
-    return np.asarray(flags.fill_null(False).to_numpy(zero_copy_only=False))
+    filled = flags.fill_null(False) if flags.null_count else flags
+    return np.asarray(filled.to_numpy(zero_copy_only=False))
 
 
 def byte_at(text: pa.Array, position: int) -> npt.NDArray[np.uint8]:
@@ -62,6 +65,12 @@ def byte_at(text: pa.Array, position: int) -> npt.NDArray[np.uint8]:
     places = (ends if position < 0 else starts) + position
     found = np.frombuffer(data, np.uint8).take(places, mode="clip")
     return np.asarray(found * (places >= starts if position < 0 else places < ends))
+
+
+@cache
+def byte_set(members: bytes) -> npt.NDArray[np.bool_]:
+    """A table that tells, for each byte, whether it is one of these."""
+    return np.isin(np.arange(256), list(members))
 
 
 def has_leading_zero(text: pa.Array) -> npt.NDArray[np.bool_]:

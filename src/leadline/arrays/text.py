@@ -23,12 +23,13 @@ def canonical_text(array: pa.Array) -> pa.Array:
     if types.is_floating(array.type):
         return _float_text(array)
     if types.is_decimal(array.type):
-        return without_zero_fraction(_decimal_text(array))
+        text = _decimal_text(array)
+        return without_zero_fraction(text) if array.type.scale > 0 else text
     if types.is_temporal(array.type):
         return temporal_text(array)
     if is_binary(array.type):
         return pa.array([None if v is None else v.hex() for v in array.to_pylist()], _TEXT)
-    return array.cast(_TEXT)
+    return array if array.type == _TEXT else array.cast(_TEXT)
 
 
 def json_values(array: pa.Array) -> list[Any]:
@@ -51,9 +52,14 @@ def _json_float(text: str) -> Scalar:
 
 
 def _float_text(array: pa.Array) -> pa.Array:
-    whole = pc.and_(pc.equal(pc.floor(array), array), pc.less(pc.abs(array), 2.0**63))
-    as_integers = pc.if_else(whole, array, None).cast(pa.int64(), safe=False)
-    return pc.coalesce(as_integers.cast(_TEXT), array.cast(_TEXT))
+    numbers = array.to_numpy(zero_copy_only=False)
+    is_whole = (np.floor(numbers) == numbers) & (np.abs(numbers) < 2.0**63)
+    if not is_whole.any():
+        return array.cast(_TEXT)
+    integers = pa.array(numbers[is_whole].astype(np.int64)).cast(_TEXT)
+    if len(integers) == len(array):
+        return integers
+    return pc.replace_with_mask(array.cast(_TEXT), pa.array(is_whole), integers)
 
 
 def _decimal_text(array: pa.Array) -> pa.Array:

@@ -18,14 +18,22 @@ INFINITE_TIMESTAMP = 2**63 - 1
 _TICKS_A_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
 
+def _ids(*kinds: pa.DataType) -> frozenset[int]:
+    return frozenset(kind.id for kind in kinds)
+
+
+_TEXTS = _ids(pa.string(), pa.large_string(), pa.string_view())
+_BINARIES = _ids(pa.binary(), pa.large_binary(), pa.binary_view(), pa.binary(1))
+_LISTS = _ids(pa.list_(pa.null()), pa.large_list(pa.null()), pa.list_(pa.null(), 1))
+_ALWAYS_PLAIN = _ids(pa.large_string(), pa.int64(), pa.int32(), pa.date32(), pa.bool_())
+
+
 def is_text(kind: pa.DataType) -> bool:
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
+    return kind.id in _TEXTS
 
 
 def is_binary(kind: pa.DataType) -> bool:
-    return kind in (pa.binary(), pa.large_binary(), pa.binary_view()) or bool(
-        types.is_fixed_size_binary(kind)
-    )
+    return kind.id in _BINARIES
 
 
 def is_view(kind: pa.DataType) -> bool:
@@ -34,7 +42,7 @@ def is_view(kind: pa.DataType) -> bool:
 
 
 def is_list(kind: pa.DataType) -> bool:
-    return bool(types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind))
+    return kind.id in _LISTS
 
 
 _COLUMN_TYPES = (
@@ -56,7 +64,10 @@ def column_type(kind: pa.DataType) -> ColumnType:
         return column_type(kind.value_type)
     if isinstance(kind, pa.UuidType | pa.JsonType):
         return ColumnType.TEXT
-    return next((found for holds, found in _COLUMN_TYPES if holds(kind)), ColumnType.OTHER)
+    for holds, found in _COLUMN_TYPES:
+        if holds(kind):
+            return found
+    return ColumnType.OTHER
 
 
 def elements(array: pa.Array) -> pa.Array:
@@ -69,6 +80,8 @@ def elements(array: pa.Array) -> pa.Array:
 def plain(array: pa.Array) -> pa.Array:
     """The same values in a flat type that every kernel takes. Nested values become JSON text."""
     kind = array.type
+    if kind.id in _ALWAYS_PLAIN:
+        return array
     if types.is_dictionary(kind):
         return plain(array.dictionary).take(array.indices)
     if isinstance(kind, pa.UuidType) or types.is_nested(kind) or types.is_interval(kind):
@@ -77,10 +90,14 @@ def plain(array: pa.Array) -> pa.Array:
         return plain(array.storage)
     if types.is_floating(kind):
         return _one_zero_and_one_nan(array.cast(pa.float32()) if kind == pa.float16() else array)
-    return array.cast(_plain_type(kind))
+    return array if (wanted := _standard_type(kind)) == kind else array.cast(wanted)
 
 
-def _plain_type(kind: pa.DataType) -> pa.DataType:
+def plain_type(kind: pa.DataType) -> pa.DataType:
+    return kind if kind.id in _ALWAYS_PLAIN else plain(pa.nulls(0, kind)).type
+
+
+def _standard_type(kind: pa.DataType) -> pa.DataType:
     if is_text(kind) or types.is_null(kind):
         return pa.large_string()
     if is_binary(kind):
@@ -94,6 +111,10 @@ def _plain_type(kind: pa.DataType) -> pa.DataType:
 
 def _one_zero_and_one_nan(array: pa.Array) -> pa.Array:
     """SQL counts -0.0 with 0.0, and all NaNs as one value. Arrow compares their bits."""
+    if not array.null_count:
+        numbers = array.to_numpy()
+        if not (np.isnan(numbers) | ((numbers == 0) & np.signbit(numbers))).any():
+            return array
     unsigned_zero = pc.add(array, pa.scalar(0.0, array.type))
     return pc.if_else(pc.is_nan(array), pa.scalar(float("nan"), array.type), unsigned_zero)
 
@@ -154,41 +175,60 @@ def as_numbers(array: pa.Array) -> npt.NDArray[np.float64]:
 def is_finite(array: pa.Array) -> pa.Array:
     if types.is_floating(array.type):
         return pc.is_finite(array)
-    if types.is_date32(array.type) or types.is_timestamp(array.type):
-        infinite = INFINITE_DATE if types.is_date32(array.type) else INFINITE_TIMESTAMP
+    if infinite := _infinite_ticks(array.type):
         return pc.and_(pc.less(ticks(array), infinite), pc.greater(ticks(array), -infinite))
     return array.is_valid()
 
 
+def are_finite(array: pa.Array) -> bool:
+    """Whether `is_finite` holds for every value. It is several times quicker to ask."""
+    if array.null_count:
+        return False
+    if types.is_floating(array.type):
+        return bool(np.isfinite(array.to_numpy()).all())
+    if infinite := _infinite_ticks(array.type):
+        counted = ticks(array).to_numpy()
+        return bool(-infinite < counted.min(initial=0) and counted.max(initial=0) < infinite)
+    return True
+
+
+def _infinite_ticks(kind: pa.DataType) -> int | None:
+    if types.is_date32(kind):
+        return INFINITE_DATE
+    return INFINITE_TIMESTAMP if types.is_timestamp(kind) else None
+
+
 def without_zero_fraction(text: pa.Array) -> pa.Array:
-    trimmed = pc.ascii_rtrim(pc.ascii_rtrim(text, "0"), ".")
-    return pc.if_else(pc.match_substring(text, "."), trimmed, text)
+    """Of texts that all have a point."""
+    return pc.ascii_rtrim(pc.ascii_rtrim(text, "0"), ".")
 
 
 def temporal_text(array: pa.Array) -> pa.Array:
-    if types.is_duration(array.type):
+    kind = array.type
+    if types.is_duration(kind):
         return pc.binary_join_element_wise(
-            ticks(array).cast(pa.large_string()), *_texts(array.type.unit, " ")
+            ticks(array).cast(pa.large_string()), *_texts(kind.unit, " ")
         )
-    finite = is_finite(array)
-    zoned = types.is_timestamp(array.type) and array.type.tz
-    local = array.cast(pa.timestamp(array.type.unit)) if zoned else array
-    text = without_zero_fraction(_moment_text(pc.if_else(finite, local, None)))
-    if zoned:
-        text = pc.binary_join_element_wise(text, *_texts("Z", ""))
-    infinity = pc.if_else(pc.less(ticks(array), 0), *_texts("-infinity", "infinity"))
-    return pc.if_else(finite, text, infinity)
+    if _infinite_ticks(kind) and not are_finite(array):
+        finite = is_finite(array)
+        infinity = pc.if_else(pc.less(ticks(array), 0), *_texts("-infinity", "infinity"))
+        return pc.if_else(finite, _moment_text(pc.if_else(finite, array, None)), infinity)
+    return _moment_text(array)
 
 
 def _moment_text(array: pa.Array) -> pa.Array:
-    """Past the year 32767, Arrow prints `<value out of range>`."""
+    kind = array.type
+    if types.is_timestamp(kind) and kind.tz:
+        text = _moment_text(array.view(pa.timestamp(kind.unit)))
+        return pc.binary_join_element_wise(text, *_texts("Z", ""))
     text = array.cast(pa.large_string())
-    if types.is_time(array.type) or not (is_far := pc.starts_with(text, "<")).true_count:
-        return text
-    far = array.filter(is_far).to_numpy(zero_copy_only=False)
-    spelt = np.datetime_as_string(far, "D" if types.is_date(array.type) else None)
-    spaced = pc.replace_substring(pa.array(spelt.tolist(), text.type), "T", " ")
-    return pc.replace_with_mask(text, is_far.fill_null(False), spaced)
+    # Past the year 32767, Arrow prints `<value out of range>`.
+    if not types.is_time(kind) and (is_far := pc.starts_with(text, "<")).true_count:
+        far = array.filter(is_far).to_numpy(zero_copy_only=False)
+        spelt = np.datetime_as_string(far, "D" if types.is_date(kind) else None)
+        spaced = pc.replace_substring(pa.array(spelt.tolist(), text.type), "T", " ")
+        text = pc.replace_with_mask(text, is_far.fill_null(False), spaced)
+    return text if types.is_date(kind) or kind.unit == "s" else without_zero_fraction(text)
 
 
 def _texts(*texts: str) -> list[pa.Scalar]:

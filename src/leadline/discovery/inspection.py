@@ -10,7 +10,14 @@ from leadline.arrays.conversion import convert
 from leadline.discovery.column_types.decide import decide_type
 from leadline.discovery.gate import Gate, SaveValues
 from leadline.discovery.plugin import Parameters, Plugin
-from leadline.discovery.steps import above_threshold, attributed, caught, subject_for
+from leadline.discovery.steps import (
+    above_threshold,
+    attributed,
+    caught,
+    failure_message,
+    overrides,
+    subject_for,
+)
 from leadline.engines.base import Rows, Values
 from leadline.model.conversions import Conversion
 from leadline.model.datasets import DatasetKind
@@ -85,15 +92,21 @@ class Inspection:
     def _survey(self, steps: Sequence[Step], rows: Rows) -> dict[str, dict[str, Any]]:
         """Counts each column's values once, types them, and shows them to every plugin."""
         columns = self.report.dataset.column_names
-        subjects = [(p, subject_for(self.report, p, given, Stage.INSPECT)) for p, given in steps]
+        subjects = [
+            (plugin, subject_for(self.report, plugin, parameters, Stage.INSPECT))
+            for plugin, parameters in steps
+            if overrides(plugin, "survey")
+        ]
         surveys = {plugin.name: dict.fromkeys(columns) for plugin, _ in steps}
 
         def visit(values: Values) -> None:
             for conversion in (f for f in self._type(values) if isinstance(f, Conversion)):
                 values = values.converted(partial(convert, conversion=conversion))
             for plugin, subject in subjects:
-                with caught(partial(self._problems[plugin.name].setdefault, values.name)):
+                try:
                     surveys[plugin.name][values.name] = plugin.survey(values, subject)
+                except Exception as error:
+                    self._problems[plugin.name][values.name] = failure_message(error)
 
         rows.each_column(columns, visit)
         return surveys

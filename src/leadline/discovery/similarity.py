@@ -110,13 +110,17 @@ class SimilarityScores:
 def survey_sketch(values: Values, report: Report) -> SimilaritySketch | None:
     if not values.distinct:
         return None
-    facts, fair = survey_facts(values, report), values.fold(FAIR_SAMPLE)
-    patterns = {str(facts.kind): 1.0}
-    if facts.kind in (ValueKind.TEXT, ValueKind.WHOLE, ValueKind.FRACTION):
-        shaped = shapes(canonical_text(fair.values[:_SHAPED_VALUES]))
+    facts = survey_facts(values, report)
+    return SimilaritySketch(facts, *values.cached(_patterns_and_hashes, facts.kind))
+
+
+def _patterns_and_hashes(values: Values, kind: ValueKind) -> tuple[dict[str, float], bytes]:
+    fair, patterns = values.fold(FAIR_SAMPLE), {str(kind): 1.0}
+    if kind in (ValueKind.TEXT, ValueKind.WHOLE, ValueKind.FRACTION):
+        shaped = shapes(canonical_text(fair.head(_SHAPED_VALUES).values))
         counts = Counter(_LETTERS.sub("x", "\n".join(shaped)).split("\n"))
         patterns = {shape: n / len(shaped) for shape, n in counts.most_common(_KEPT_PATTERNS)}
-    return SimilaritySketch(facts, patterns, short_hashes(fair.hashes[:_KEPT_VALUES]).tobytes())
+    return patterns, short_hashes(fair.hashes[:_KEPT_VALUES]).tobytes()
 
 
 def compare(one: DescribedColumn, other: DescribedColumn) -> SimilarityScores:

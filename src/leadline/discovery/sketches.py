@@ -96,31 +96,37 @@ def survey_facts(values: Values, report: Report) -> ColumnFacts:
     counts = values.rows, values.total, values.distinct
     if report.dataset.column(values.name).type in (ColumnType.LIST, ColumnType.OTHER):
         return ColumnFacts(ValueKind.NESTED, *counts)
+    kind, *sizes = values.cached(_kind_and_sizes)
+    return ColumnFacts(kind, *counts, *sizes)
+
+
+def _kind_and_sizes(values: Values) -> tuple[ValueKind, *tuple[float, ...]]:
+    """The sizes are the last fields of `ColumnFacts`, or as many of them as apply."""
     type_ = column_type(values.arrow_type)
     kind, length, spaces = _KINDS.get(type_, ValueKind.TEXT), 0.0, 0.0
     if not values.distinct or kind in (ValueKind.FLAG, ValueKind.MOMENT):
-        return ColumnFacts(kind, *counts)
+        return (kind,)
     if type_ in (ColumnType.TEXT, ColumnType.BINARY):
         head = values.fold(FAIR_SAMPLE).values[:_HEAD_SIZE]
         length, spaces = _text_size(head)
         if length > _LONGEST_CODE or (length > _PROSE_LENGTH and spaces > _PROSE_SPACES):
-            return ColumnFacts(ValueKind.PROSE, *counts, length, spaces)
+            return ValueKind.PROSE, length, spaces
         if whole_numbers(head) is None:
-            return ColumnFacts(kind, *counts, length, spaces)
+            return kind, length, spaces
     if ends := values.fold(_WholeRange()):
         low, high = np.array(ends, np.float32).tolist()
-        return ColumnFacts(
-            kind if kind is ValueKind.DAY else ValueKind.WHOLE, *counts, length, spaces, low, high
-        )
-    return ColumnFacts(kind, *counts, length, spaces)
+        return kind if kind is ValueKind.DAY else ValueKind.WHOLE, length, spaces, low, high
+    return kind, length, spaces
 
 
 def whole_numbers(values: pa.Array) -> npt.NDArray[np.float64] | None:
     """None unless all are whole numbers, digits or days."""
     type_ = column_type(values.type)
     if type_ is ColumnType.DATE:
-        values = ticks(values)
-    elif not type_.is_number and not (type_ is ColumnType.TEXT and _all_digits(values)):
+        values, type_ = ticks(values), ColumnType.INTEGER
+    if type_ is ColumnType.INTEGER and not values.null_count:
+        return np.asarray(values.to_numpy(), np.float64)
+    if not type_.is_number and not (type_ is ColumnType.TEXT and _all_digits(values)):
         return None
     numbers: npt.NDArray[np.float64] = values.cast(pa.float64(), safe=False).to_numpy()
     return numbers if np.all((numbers == np.floor(numbers)) & (np.abs(numbers) < 1e30)) else None
@@ -129,7 +135,7 @@ def whole_numbers(values: pa.Array) -> npt.NDArray[np.float64] | None:
 @dataclass(frozen=True)
 class _WholeRange(SimpleFold[Frequencies, tuple[float, float] | None]):
     def summarise(self, batch: Frequencies) -> tuple[float, float] | None:
-        if whole_numbers(batch.values[:_HEAD_SIZE]) is None:
+        if len(batch) > _HEAD_SIZE and whole_numbers(batch.values[:_HEAD_SIZE]) is None:
             return None
         numbers = whole_numbers(batch.values)
         if numbers is None:

@@ -61,14 +61,19 @@ def caught(record: Callable[[str], object]) -> Iterator[None]:
     """Hands a failure's message to `record`, and lets the run go on."""
     try:
         yield
-    except (CancelledScanError, CatalogError):
-        raise
     except Exception as error:
-        if is_debugging():
-            import traceback
+        record(failure_message(error))
 
-            traceback.print_exc()
-        record(safe_message(error))
+
+def failure_message(error: Exception) -> str:
+    """Raises the errors after which a run cannot go on."""
+    if isinstance(error, CancelledScanError | CatalogError):
+        raise error
+    if is_debugging():
+        import traceback
+
+        traceback.print_exception(error)
+    return safe_message(error)
 
 
 def _storable(finding: Finding) -> Finding:

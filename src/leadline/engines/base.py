@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
@@ -35,6 +35,11 @@ class Values(ABC):
     @abstractmethod
     def fold(self, fold: Fold[Frequencies, Any, T]) -> T:
         """Each distinct value is in exactly one batch. Equal folds are computed once."""
+
+    def cached(self, derive: Callable[..., T], *arguments: Hashable) -> T:
+        """`derive(self, *arguments)`, or what that gave for a column with the same values and
+        counts. So it must not look at `name`, `rows` or `nulls`."""
+        return derive(self, *arguments)
 
     def prepare(self, *folds: Fold[Frequencies, Any, Any]) -> None:  # noqa: B027
         """Says that these folds will be asked for, so that one pass may serve them all."""

@@ -11,6 +11,7 @@ import numpy.typing as npt
 import pyarrow as pa
 
 from leadline.arrays.hashing import Hashes, hash_values
+from leadline.arrays.types import are_finite, is_finite
 
 Batch = TypeVar("Batch")
 Summary = TypeVar("Summary")
@@ -45,11 +46,19 @@ class Frequencies:
         return self
 
     def head(self, size: int) -> "Frequencies":
-        return Frequencies(self.values[:size], self.counts[:size])
+        if not size:  # An empty slice would keep all the values in memory.
+            return Frequencies.empty(self.values.type)
+        return self if size >= len(self) else Frequencies(self.values[:size], self.counts[:size])
 
     def where(self, mask: pa.Array | npt.NDArray[np.bool_]) -> "Frequencies":
         keep = mask if isinstance(mask, np.ndarray) else mask.to_numpy(zero_copy_only=False)
-        return self if keep.all() else self.take(np.flatnonzero(keep))
+        [places] = keep.nonzero()
+        if len(places) in (0, len(keep)):
+            return self.head(len(places))
+        return self.take(places)
+
+    def finite(self) -> "Frequencies":
+        return self if are_finite(self.values) else self.where(is_finite(self.values))
 
     def take(self, indices: npt.NDArray[np.intp]) -> "Frequencies":
         return Frequencies(self.values.take(indices), self.counts[indices])
@@ -101,11 +110,12 @@ class LowestHashes(SimpleFold[Frequencies, Frequencies]):
 
     def summarise(self, batch: Frequencies) -> Frequencies:
         hashes = batch.hashes
-        crowded = len(batch) > self.size
-        lowest = (
-            np.argpartition(hashes, self.size)[: self.size] if crowded else np.arange(len(batch))
-        )
-        lowest = lowest[np.argsort(hashes[lowest])]
+        # Hashes lie evenly, so a bound on them nearly always leaves enough, and few to sort.
+        bound = min(2 * self.size * 2**64 // max(len(batch), 1), 2**64 - 1)
+        [lowest] = (hashes <= np.uint64(bound)).nonzero()
+        if len(lowest) < self.size:
+            lowest = np.arange(len(batch))
+        lowest = lowest[hashes[lowest].argsort()[: self.size]]
         return batch.take(lowest).with_hashes(hashes[lowest])
 
     def merge(self, left: Frequencies, right: Frequencies) -> Frequencies:

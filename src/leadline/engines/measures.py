@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from leadline.arrays.text import canonical_text, json_values
-from leadline.arrays.types import plain
+from leadline.arrays.types import plain_type
 from leadline.engines.base import Engine, Projection, Rows, Selected, Transform
 from leadline.model.keys import When
 from leadline.model.measures import Dependency, Inclusion, Uniqueness, Violation
@@ -165,6 +165,6 @@ def _filled(count: int) -> str:
 
 
 def _type(rows: Rows, column: str) -> pa.DataType:
-    kind = plain(pa.nulls(0, rows.schema.field(column).type)).type
+    kind = plain_type(rows.schema.field(column).type)
     # Engines join signed integers of any width.
     return pa.int64() if pa.types.is_signed_integer(kind) else kind

@@ -10,7 +10,15 @@ import pyarrow as pa
 from pyarrow import types
 
 from leadline.arrays.text import canonical_text
-from leadline.arrays.types import elements, is_narrow_decimal, is_text, plain, ticks, unscaled
+from leadline.arrays.types import (
+    is_list,
+    is_narrow_decimal,
+    is_text,
+    plain,
+    plain_type,
+    ticks,
+    unscaled,
+)
 from leadline.engines.base import Projection, Selected
 
 
@@ -29,6 +37,8 @@ def to_comparable(array: pa.Array) -> pa.Array:
 
 def from_comparable(array: pa.Array, kind: pa.DataType) -> pa.Array:
     """`kind` is the plain type that the values had."""
+    if array.type == kind:
+        return array
     if is_narrow_decimal(kind):
         return array.cast(pa.decimal128(19, 0)).view(kind)
     return array.view(kind) if types.is_temporal(kind) else array.cast(kind)
@@ -36,7 +46,7 @@ def from_comparable(array: pa.Array, kind: pa.DataType) -> pa.Array:
 
 def value_type(kind: pa.DataType) -> pa.DataType:
     """The plain type of a column's values, or of its lists' elements."""
-    return plain(elements(pa.nulls(0, kind))).type
+    return value_type(kind.value_type) if is_list(kind) else plain_type(kind)
 
 
 def source_columns(projection: Projection) -> list[str]:

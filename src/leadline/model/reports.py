@@ -87,10 +87,10 @@ class Report:
         return Report(self.dataset, (*self.findings, *findings))
 
     def made_by(self, plugin: str, stage: Stage) -> tuple[Finding, ...]:
-        return tuple(f for f in self.findings if (f.plugin, f.stage) == (plugin, stage))
+        return tuple(f for f in self.findings if f.plugin == plugin and f.stage == stage)
 
     def without(self, plugin: str, stage: Stage) -> "Report":
-        kept = (f for f in self.findings if (f.plugin, f.stage) != (plugin, stage))
+        kept = (f for f in self.findings if f.plugin != plugin or f.stage != stage)
         return Report(self.dataset, tuple(kept))
 
     @cached_property
@@ -140,6 +140,8 @@ class Report:
 
     @property
     def read_plan(self) -> ReadPlan:
+        if Conversion not in map(type, self.findings):  # Spares building the index.
+            return {}
         return {conversion.columns[0]: conversion for conversion in self.all(Conversion)}
 
     def type_of(self, column: str) -> ColumnType:

@@ -1,8 +1,6 @@
 """Decides what a crawled dataset needs, and does it. Nothing is written here."""
 
 import secrets
-import threading
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from hashlib import blake2b
@@ -35,7 +33,6 @@ from leadline.sources.databases.failures import is_transient
 PREVIEW_ROWS = 2_000
 """Enough to name the sensitive columns in a load's plan. Masking takes a full search."""
 
-_ROWS_TO_FILL_THE_MACHINE = 1_000_000
 _PROVING = ("keys", "relationships")
 """The plugins that measure on all rows, whatever the sample."""
 _CLEAN_PREVIEW: Author = ("preview", Stage.CRAWL)
@@ -50,7 +47,6 @@ class DatasetScanner:
     def __init__(self, session: Session, plugins: PluginSet) -> None:
         self._session = session
         self._plugins = plugins
-        self._large = threading.Lock()
         self.inspectors: Inspectors | None = None
         """While a source of many datasets is scanned."""
 
@@ -184,10 +180,8 @@ class DatasetScanner:
         session, dataset = self._session, report.dataset
         steps, policy = self._plugins.inspecting(dataset), task.options.save_values
         run = partial(Inspection(report, read, session.checkpoint).run, steps, self._gate, policy)
-        # Fetches overlap, but one large table fills the cores and the engine's memory by itself.
-        with self._large if read.total > _ROWS_TO_FILL_THE_MACHINE else nullcontext():
-            others = self.inspectors
-            inspection = others.inspect(report, read, steps, policy, run) if others else run()
+        others = self.inspectors
+        inspection = others.inspect(report, read, steps, policy, run) if others else run()
         if dataset.kind is DatasetKind.DOCUMENT or not self._plugins.connecting:
             session.held.release(dataset.id)
         else:

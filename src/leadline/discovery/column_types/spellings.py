@@ -5,6 +5,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cache
 
 import numpy as np
 import numpy.typing as npt
@@ -21,6 +22,7 @@ from leadline.arrays.number_text import (
     WHOLE,
     as_mask,
     byte_at,
+    byte_set,
     grouped,
     has_leading_zero,
     matches,
@@ -103,7 +105,11 @@ class CountSpellings(SimpleFold[Frequencies, Spellings]):
     def summarise(self, batch: Frequencies) -> Spellings:
         found = Spellings()
         rest = batch.where(_may_have_form(batch.values))
-        for take in (_take_plain_numbers, _take_iso, _take_words, _take_numbers, _take_moments):
+        if _has_digits(rest.values):
+            steps = [_take_plain_numbers, _take_iso, _take_words, _take_numbers, _take_moments]
+        else:
+            steps = [_take_words, _take_numbers]  # Infinity is a number.
+        for take in steps:
             rest = take(rest, found) if len(rest) else rest
         return found
 
@@ -118,13 +124,9 @@ class CountSpellings(SimpleFold[Frequencies, Spellings]):
         )
 
 
-def _byte_set(characters: bytes) -> npt.NDArray[np.bool_]:
-    return np.isin(np.arange(256), list(characters))
-
-
-_DIGITS = _byte_set(b"0123456789")
-_OPENERS = _DIGITS | _byte_set(b" \t(+-.\xc2\xe2ADFJMNOSTW")
-_CLOSERS = _byte_set(b" \t\r%)-\xa0\xacCMTZm")
+_DIGITS = byte_set(b"0123456789")
+_OPENERS = _DIGITS | byte_set(b" \t(+-.\xc2\xe2ADFJMNOSTW")
+_CLOSERS = byte_set(b" \t\r%)-\xa0\xacCMTZm")
 _LONGEST_WORD = len("-infinity")
 _UUID_LENGTH, _UUID_DASHES = 36, (8, 13, 18, 23)
 _CURRENCY = "$€£¥₹"
@@ -136,13 +138,19 @@ _FAR_DAYS = 106_000
 
 def _may_have_form(text: pa.Array) -> npt.NDArray[np.bool_]:
     """Refutes prose by its first and last byte, and UUIDs by their dashes. That costs little."""
-    first, last = byte_at(text, 0), byte_at(text, -1)
-    length = pc.binary_length(text).to_numpy()
-    is_uuid = length == _UUID_LENGTH
-    for place in _UUID_DASHES if is_uuid.any() else ():
-        is_uuid &= byte_at(text, place) == ord("-")
-    is_likely = (length <= _LONGEST_WORD) | _DIGITS[last] | (_OPENERS[first] & _CLOSERS[last])
+    last, length = byte_at(text, -1), pc.binary_length(text).to_numpy()
+    is_likely = (length <= _LONGEST_WORD) | _DIGITS.take(last)
+    if (is_closed := _CLOSERS.take(last)).any():
+        is_likely |= is_closed & _OPENERS.take(byte_at(text, 0))
+    is_uuid = is_likely & (length == _UUID_LENGTH)
+    for place in _UUID_DASHES:
+        is_uuid &= is_uuid.any() and byte_at(text, place) == ord("-")
     return np.asarray(is_likely & ~is_uuid)
+
+
+def _has_digits(text: pa.Array) -> bool:
+    """It may err towards yes."""
+    return re.search(b"[0-9]", text.buffers()[2] or b"") is not None
 
 
 def _take(
@@ -159,8 +167,12 @@ def _take_plain_numbers(batch: Frequencies, found: Spellings) -> Frequencies:
     point = pc.find_substring(text, ".").to_numpy()
     pointed, length = point >= 0, pc.binary_length(text).to_numpy()
     bare = pc.replace_substring(text, ".", "", max_replacements=1) if pointed.any() else text
-    plain = as_mask(pc.ascii_is_decimal(bare)) & ~has_leading_zero(text)
-    plain &= ~pointed | ((point > 0) & ~np.isin(length - point - 1, (0, 3)))
+    if not (plain := as_mask(pc.ascii_is_decimal(bare))).any():
+        return batch
+    fraction = length - point - 1
+    plain &= ~has_leading_zero(text) & (
+        ~pointed | ((point > 0) & (fraction != 0) & (fraction != 3))
+    )
     if not plain.any():
         return batch
     digits = _digits(batch.where(plain).values, point[plain])
@@ -171,12 +183,23 @@ def _take_plain_numbers(batch: Frequencies, found: Spellings) -> Frequencies:
     return batch.where(~plain)
 
 
+_WORDS = {"": Form.BLANK, "true": Form.BOOLEAN, "false": Form.BOOLEAN} | dict.fromkeys(
+    NULL_MARKERS, Form.MARKER
+)
+
+
+@cache
+def _word_spellings() -> pa.Array:
+    return pa.array(_WORDS, pa.large_string())
+
+
 def _take_words(batch: Frequencies, found: Spellings) -> Frequencies:
     batch = Frequencies(pc.utf8_trim_whitespace(batch.values), batch.counts)
-    lower = pc.ascii_lower(batch.values)
-    words = {Form.BLANK: [""], Form.MARKER: NULL_MARKERS, Form.BOOLEAN: ["true", "false"]}
-    for form, spellings in words.items():
-        found.rows[form] += int(batch.counts[as_mask(pc.is_in(lower, pa.array(spellings)))].sum())
+    places = pc.index_in(pc.ascii_lower(batch.values), _word_spellings())
+    if places.null_count < len(places):
+        forms, counts = list(_WORDS.values()), batch.where(places.is_valid()).counts
+        for place, rows in zip(places.drop_null().to_pylist(), counts.tolist(), strict=True):
+            found.rows[forms[place]] += rows
     return batch.where(matches(batch.values, _NUMBER_OR_MOMENT))
 
 
@@ -245,7 +268,7 @@ def _fit_64_bits(text: pa.Array) -> bool:
 
 
 def _take_moments(batch: Frequencies, found: Spellings) -> Frequencies:
-    batch = batch.where(~np.isin(byte_at(batch.values, 0), list(b"+(")))  # Such as phone numbers.
+    batch = batch.where(~byte_set(b"+(").take(byte_at(batch.values, 0)))  # Such as phone numbers.
     batch = batch.where(matches(batch.values, r".{0,30}[0-9]:[0-9]{2}.*|.{1,30}[-/. ][0-9]{1,4}"))
     for pattern in date_text.CLEAR_DATES:
         batch = _take(batch, found, Form.DATE, _note_moments(batch, found, pattern))

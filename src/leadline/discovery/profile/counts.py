@@ -10,9 +10,10 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from leadline.arrays.types import is_finite, is_text
+from leadline.arrays.types import is_text
 from leadline.engines.base import Values
 from leadline.engines.folds import FAIR_SAMPLE, Fold, Frequencies, SimpleFold
+from leadline.engines.local.counting import count_integers
 from leadline.model.profiles import Bin, Lengths, Share
 
 _LENGTH_BINS = 20
@@ -27,7 +28,7 @@ class TopValues(SimpleFold[Frequencies, Frequencies]):
     def summarise(self, batch: Frequencies) -> Frequencies:
         if len(batch) > self.size:
             batch = batch.where(batch.counts >= np.sort(batch.counts)[-self.size])
-        if not len(batch):
+        if len(batch) <= 1:
             return batch
         table = pa.record_batch({"n": batch.counts, "value": batch.values})
         order = [("n", "descending"), ("value", "ascending")]
@@ -52,9 +53,9 @@ class Extremes(SimpleFold[Frequencies, Frequencies]):
     """The lowest and the highest finite value, or nothing where there is none."""
 
     def summarise(self, batch: Frequencies) -> Frequencies:
-        finite = batch.where(is_finite(batch.values))
-        if not len(finite):
-            return finite
+        finite = batch.finite()
+        if len(finite) <= 1:
+            return finite + finite
         ends = pc.min_max(finite.values).values()
         return finite.take(np.array([pc.index(finite.values, end).as_py() for end in ends]))
 
@@ -65,7 +66,7 @@ class Extremes(SimpleFold[Frequencies, Frequencies]):
 @dataclass(frozen=True)
 class NonFiniteRows(SimpleFold[Frequencies, int]):
     def summarise(self, batch: Frequencies) -> int:
-        return batch.rows - batch.where(is_finite(batch.values)).rows
+        return batch.rows - batch.finite().rows
 
     def merge(self, left: int, right: int) -> int:
         return left + right
@@ -77,9 +78,8 @@ class LengthCounts(Fold[Frequencies, Counter[int], Lengths]):
 
     def summarise(self, batch: Frequencies) -> Counter[int]:
         measure = pc.utf8_length if is_text(batch.values.type) else pc.binary_length
-        lengths = measure(batch.values).dictionary_encode()
-        rows = np.bincount(lengths.indices.to_numpy(), batch.counts).astype(np.int64)
-        return Counter(dict(zip(lengths.dictionary.to_pylist(), rows.tolist(), strict=True)))
+        lengths, rows = count_integers(measure(batch.values).to_numpy(), batch.counts)
+        return Counter(dict(zip(lengths.tolist(), rows.tolist(), strict=True)))
 
     def merge(self, left: Counter[int], right: Counter[int]) -> Counter[int]:
         return left + right
@@ -140,13 +140,15 @@ def patterns(values: Values) -> tuple[Share, ...]:
 
 def shapes(text: pa.Array) -> list[str]:
     """`X` and `x` stand for letters, `9` for digits, and `x+` for four or more small letters."""
-    heads = pc.replace_substring(pc.utf8_slice_codeunits(text, 0, _LONGEST), "\n", "?")
     # No shape holds a line break, so one pass serves them all.
-    return _WORD.sub("x+", "\n".join(heads.to_pylist()).translate(_MASKS)).split("\n")
+    heads = pc.utf8_slice_codeunits(text, 0, _LONGEST).to_pylist()
+    lines = "\n".join(head.replace("\n", "?") for head in heads)
+    return _WORD.sub("x+", lines.translate(_MASKS)).split("\n")
 
 
-def _commonest(text: pa.Array, shares: npt.ArrayLike) -> tuple[Share, ...]:
-    encoded = pa.array(shapes(text)).dictionary_encode()
-    totals = np.bincount(encoded.indices.to_numpy(), np.asarray(shares)).round(9).tolist()
-    found = map(Share, encoded.dictionary.to_pylist(), totals)
-    return tuple(sorted(found, key=lambda share: (-share.share, share.label))[:_SHOWN])
+def _commonest(text: pa.Array, shares: npt.NDArray[np.float64]) -> tuple[Share, ...]:
+    numbers: dict[str, int] = {}
+    numbered = [numbers.setdefault(shape, len(numbers)) for shape in shapes(text)]
+    totals = np.bincount(numbered, shares).round(9).tolist()
+    ranked = sorted(zip(numbers, totals, strict=True), key=lambda pair: (-pair[1], pair[0]))
+    return tuple(Share(*pair) for pair in ranked[:_SHOWN])

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from leadline.arrays.text import json_values
-from leadline.arrays.types import is_finite, is_narrow_decimal, ticks, unscaled
+from leadline.arrays.types import is_narrow_decimal, ticks, unscaled
 from leadline.engines.base import Values
 from leadline.engines.folds import Frequencies, SimpleFold
 from leadline.model.profiles import Bin, Scalar
@@ -48,7 +48,8 @@ class Axis:
 
     @property
     def is_whole(self) -> bool:
-        return _whole_numbers(pa.nulls(0, self.kind)) is not None
+        kind = self.kind
+        return bool(types.is_integer(kind) or types.is_temporal(kind) or is_narrow_decimal(kind))
 
     @property
     def float_type(self) -> pa.DataType:
@@ -56,7 +57,7 @@ class Axis:
 
     def place(self, batch: Frequencies) -> tuple[Frequencies, Floats]:
         """The finite values, and their positions."""
-        finite = batch.where(is_finite(batch.values))
+        finite = batch.finite()
         whole = _whole_numbers(finite.values)
         if whole is None:
             return finite, _floats(finite.values) / float(self.unit)
@@ -69,10 +70,12 @@ class Axis:
     def value_at(self, positions: list[float]) -> list[Scalar]:
         """The nearest values of the column's own type."""
         if not self.is_whole:
-            return json_values(pa.array(list(map(self.number_at, positions)), self.float_type))
+            return json_values(pa.array(np.multiply(positions, float(self.unit)), self.float_type))
         wholes = [self.origin + round(position) for position in positions]
         if types.is_temporal(self.kind):
-            return json_values(pa.array(wholes, ticks(pa.nulls(0, self.kind)).type).view(self.kind))
+            return json_values(
+                pa.array(np.array(wholes, f"i{self.kind.byte_width}")).view(self.kind)
+            )
         if types.is_decimal(self.kind):
             return [f"{Decimal(whole).scaleb(-self.kind.scale):f}" for whole in wholes]
         return list(wholes)
@@ -88,7 +91,8 @@ def _whole_numbers(values: pa.Array) -> npt.NDArray[np.integer] | None:
 
 
 def _floats(values: pa.Array) -> Floats:
-    return np.asarray(values.cast(pa.float64()).to_numpy())
+    floats = values if types.is_floating(values.type) else values.cast(pa.float64())
+    return np.asarray(floats.to_numpy(), np.float64)
 
 
 QUANTILES = (5, 25, 50, 75, 95)
@@ -244,8 +248,9 @@ def _histogram(
 ) -> tuple[Bin, ...]:
     lowest, highest = json_values(extremes)
     starts = list(edges[1:])
-    ends = [start - 1 for start in starts] if axis.is_whole else starts
-    lows, highs = [lowest, *axis.value_at(starts)], [*axis.value_at(ends), highest]
+    ends = [start - 1 for start in starts] if axis.is_whole else []
+    shown = axis.value_at([*starts, *ends])
+    lows, highs = [lowest, *shown[: len(starts)]], [*shown[len(shown) - len(starts) :], highest]
     return tuple(map(Bin, lows, highs, rows.tolist()))
 
 

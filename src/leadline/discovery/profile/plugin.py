@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -26,7 +27,7 @@ from leadline.discovery.profile.distribution import distribution
 from leadline.discovery.profile.irregular import respelt_rows, with_placeholders
 from leadline.engines.base import Rows, Values
 from leadline.engines.folds import FAIR_SAMPLE
-from leadline.model.datasets import ColumnType, Dataset
+from leadline.model.datasets import ColumnType
 from leadline.model.findings import Finding
 from leadline.model.profiles import Profile, Scalar, ValueSummary
 from leadline.model.reports import Report
@@ -49,12 +50,26 @@ class ProfilePlugin(Plugin[ProfileParameters]):
 
     def survey(self, values: Values, subject: Subject[ProfileParameters]) -> list[Finding]:
         dataset, parameters = subject.report.dataset, subject.parameters
-        profile = _profile(values, dataset, parameters)
-        if not values.distinct or column_type(values.arrow_type) is ColumnType.BINARY:
-            return [profile]
-        shown = max(parameters.top_values, values.distinct if profile.is_options else 0)
-        summary, placeholders = with_placeholders(_summary(values, dataset, shown), values)
-        return [replace(profile, placeholders=placeholders), summary]
+        column, kind = dataset.column(values.name), column_type(values.arrow_type)
+        about: dict[str, Any] = {"dataset": dataset.id, "columns": (values.name,)}
+        few = 0 < values.distinct <= min(parameters.max_options, values.total // _ROWS_PER_OPTION)
+        profile = partial(
+            Profile,
+            **about,
+            type=kind if column.untyped and column.type is not ColumnType.LIST else column.type,
+            rows=values.rows,
+            nulls=values.nulls,
+            distinct=values.distinct,
+            non_distinct=values.total - values.distinct,
+            is_options=few,
+            **values.cached(_figures),
+        )
+        if not values.distinct or kind is ColumnType.BINARY:
+            return [profile()]
+        shown = max(parameters.top_values, values.distinct if few else 0)
+        is_ordered = ColumnType.OTHER not in (kind, column.type)
+        summary, placeholders = values.cached(_summary, shown, is_ordered)
+        return [profile(placeholders=placeholders), replace(summary, **about)]
 
     def inspect(
         self, subject: Subject[ProfileParameters], rows: Rows, surveys: Mapping[str, Any]
@@ -72,54 +87,39 @@ class ProfilePlugin(Plugin[ProfileParameters]):
         return len(report.all(Profile))
 
 
-def _profile(values: Values, dataset: Dataset, parameters: ProfileParameters) -> Profile:
-    column, kind = dataset.column(values.name), column_type(values.arrow_type)
-    few = 0 < values.distinct <= min(parameters.max_options, values.total // _ROWS_PER_OPTION)
-    profile = Profile(
-        dataset=dataset.id,
-        columns=(values.name,),
-        type=kind if column.untyped and column.type is not ColumnType.LIST else column.type,
-        rows=values.rows,
-        nulls=values.nulls,
-        distinct=values.distinct,
-        non_distinct=values.total - values.distinct,
-        is_options=few,
-    )
+def _figures(values: Values) -> dict[str, Any]:
+    """The fields of a `Profile` that depend on the type."""
+    kind = column_type(values.arrow_type)
     if not values.distinct:
-        return profile
+        return {}
     if kind is ColumnType.BINARY:
-        return replace(profile, lengths=values.fold(LengthCounts()))
+        return {"lengths": values.fold(LengthCounts())}
     if kind is ColumnType.TEXT:
         values.prepare(LengthCounts(), FAIR_SAMPLE, FREQUENT, CountSpellings(), Extremes())
-        return replace(
-            profile,
-            lengths=values.fold(LengthCounts()),
-            patterns=patterns(values),
-            patterns_sampled=values.distinct > EXACT_UP_TO,
-            apparent_types=apparent_types(values),
-            respelt=respelt_rows(values),
-        )
+        return {
+            "lengths": values.fold(LengthCounts()),
+            "patterns": patterns(values),
+            "patterns_sampled": values.distinct > EXACT_UP_TO,
+            "apparent_types": apparent_types(values),
+            "respelt": respelt_rows(values),
+        }
     if kind in (ColumnType.FLOAT, ColumnType.DATE, ColumnType.TIMESTAMP):
-        return replace(profile, non_finite=values.fold(NonFiniteRows()))
-    return profile
+        return {"non_finite": values.fold(NonFiniteRows())}
+    return {}
 
 
-def _summary(values: Values, dataset: Dataset, shown: int) -> ValueSummary:
-    kind = column_type(values.arrow_type)
-    top = top_values(values, shown)
-    summary = ValueSummary(
-        dataset=dataset.id,
-        columns=(values.name,),
-        top=tuple(zip(_shown(top.values), top.counts.tolist(), strict=True)),
-    )
-    is_ordered = ColumnType.OTHER not in (kind, dataset.column(values.name).type)
-    if not is_ordered or not len(extremes := values.fold(Extremes())):
-        return summary
-    (lowest, highest), (min_rows, max_rows) = _shown(extremes.values), extremes.counts.tolist()
-    summary = replace(summary, min=lowest, max=highest, extreme_rows=(min_rows, max_rows))
-    if kind.is_number or kind.is_temporal:
-        return replace(summary, **vars(distribution(values, extremes.values)))
-    return summary
+def _summary(values: Values, shown: int, is_ordered: bool) -> tuple[ValueSummary, int]:
+    """Of no column in particular. With it, how many rows hold placeholders."""
+    kind, top = column_type(values.arrow_type), top_values(values, shown)
+    figures: dict[str, Any] = {
+        "top": tuple(zip(_shown(top.values), top.counts.tolist(), strict=True))
+    }
+    if is_ordered and len(extremes := values.fold(Extremes())):
+        figures["min"], figures["max"] = _shown(extremes.values)
+        figures["extreme_rows"] = tuple(extremes.counts.tolist())
+        if kind.is_number or kind.is_temporal:
+            figures |= vars(distribution(values, extremes.values))
+    return with_placeholders(ValueSummary(dataset="", **figures), values)
 
 
 def _shown(array: Any) -> list[Scalar]:

@@ -9,17 +9,18 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from leadline.arrays.hashing import Hashes, hash_values, mix
-from leadline.arrays.number_text import has_leading_zero
+from leadline.arrays.hashing import Hashes, hash_values
+from leadline.arrays.number_text import as_mask, has_leading_zero
 from leadline.arrays.types import is_text, plain
 
 Integers = npt.NDArray[np.signedinteger]
+Places = npt.NDArray[np.intp]
 Counts = npt.NDArray[np.int64]
 
 MANY = 20_000
 """With fewer values than this, the plain way of counting is quick enough."""
 _HEAD_SIZE = 4096
-_SLOTS_PER_VALUE = 4
+_ALL = np.uint64(2**64 - 1)
 
 
 def count(table: pa.Table) -> pa.RecordBatch:
@@ -66,7 +67,7 @@ def count_integers(numbers: Integers, weights: Counts | None = None) -> tuple[In
     return ordered[starts], np.add.reduceat(weights[order], starts)
 
 
-def _run_starts(ordered: Integers) -> npt.NDArray[np.intp]:
+def _run_starts(ordered: Integers) -> Places:
     return np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
 
 
@@ -77,38 +78,36 @@ def _count_codes(values: pa.Array, weights: Counts) -> pa.RecordBatch:
 
 def count_by_hash(table: pa.Table) -> pa.RecordBatch:
     """Only values that share a hash are compared, so one that stands alone is never looked at."""
-    values, hashes = _joined(table["value"]), table["hash"].to_numpy()
-    rows = np.arange(len(values), dtype=np.int32)
-    leaders = _leaders(hashes)
-    leads = leaders == rows
-    followers = rows[~leads]
-    if not values.take(followers).equals(values.take(leaders[followers])):
-        codes = values.dictionary_encode().indices.to_numpy()
-        leaders = _leaders(codes.astype(np.uint64))
-        leads = leaders == rows
-    counts = np.bincount(leaders, table["n"].to_numpy(), len(values))[leads].astype(np.int64)
-    distinct = values.filter(leads) if len(followers) else values
-    return pa.record_batch({"value": distinct, "n": counts, "hash": hashes[leads]})
+    values, hashes, counts = _joined(table["value"]), *(table[c].to_numpy() for c in ("hash", "n"))
+    repeats, firsts = _repeats(values, hashes)
+    if len(repeats):
+        is_first = np.ones(len(values), np.bool_)
+        is_first[repeats] = False
+        counts = np.require(counts, requirements="W")
+        np.add.at(counts, firsts, counts[repeats])
+        [kept] = is_first.nonzero()
+        values, counts, hashes = values.filter(is_first), counts.take(kept), hashes.take(kept)
+    return pa.record_batch({"value": values, "n": counts, "hash": hashes})
 
 
-def _leaders(keys: Hashes) -> npt.NDArray[np.int32]:
-    """For each row, one row that stands for all with its key.
-
-    Each row writes its number into a slot that its key picks. Whoever finds another key's row
-    there tries again, with the keys stirred.
-    """
-    rows = np.arange(len(keys), dtype=np.int32)
-    leaders = np.empty_like(rows)
-    waiting = keys
-    while len(rows):
-        slots = np.empty(1 << (_SLOTS_PER_VALUE * len(rows) // 2).bit_length(), np.int32)
-        places = waiting.view(np.int64) & (len(slots) - 1)
-        slots[places] = rows
-        leaders[rows] = found = slots[places]
-        others = np.flatnonzero(found != rows)
-        unsettled = others[keys[found[others]] != keys[rows[others]]]
-        rows, waiting = rows[unsettled], mix(waiting[unsettled])
-    return leaders
+def _repeats(values: pa.Array, hashes: Hashes) -> tuple[Places, Places]:
+    """The rows that repeat a value, and for each the first row with that value."""
+    # Sorting is quickest with no payload, so each row's number takes the place of some bits.
+    bits = np.uint64(len(hashes).bit_length())
+    numbered = hashes << bits
+    numbered |= np.arange(len(hashes), dtype=np.uint64)
+    numbered.sort()
+    [tied] = ((numbered[1:] ^ numbered[:-1]) >> bits == 0).nonzero()
+    starts = np.maximum.accumulate(np.where(np.diff(tied, prepend=-2) > 1, tied, 0))
+    repeats, firsts = ((numbered[n] & ~(_ALL << bits)).astype(np.intp) for n in (tied + 1, starts))
+    later, earlier = values.take(repeats), values.take(firsts)
+    if later.equals(earlier):
+        return repeats, firsts
+    # A few have only those bits of their hash in common with the first.
+    differs = as_mask(pc.not_equal(later, earlier))
+    codes = later.filter(differs).dictionary_encode().indices.to_numpy()
+    firsts[differs] = repeats[differs][np.unique(codes, return_index=True)[1][codes]]
+    return repeats[repeats != firsts], firsts[repeats != firsts]
 
 
 def _seldom_repeats(text: pa.ChunkedArray) -> bool:

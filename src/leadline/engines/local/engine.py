@@ -1,6 +1,7 @@
 """The engine for one machine: threads read splits, and DuckDB groups and joins them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from itertools import chain
 from typing import TypeVar
 
@@ -10,7 +11,7 @@ from leadline.arrays.types import is_text
 from leadline.engines.base import Engine, Projection, Rows
 from leadline.engines.local.executor import Executor, map_splits
 from leadline.engines.local.inclusion import quick_inclusion
-from leadline.engines.local.rows import LocalRead, LocalRows
+from leadline.engines.local.rows import WORTH_THREADS, LocalRead, LocalRows
 from leadline.engines.local.store import drained, gather
 from leadline.engines.projection import project, restore, source_columns
 from leadline.model.datasets import Dataset
@@ -30,14 +31,16 @@ class LocalEngine(Engine):
         return LocalRows(LocalRead(self._executor, source, dataset, request), {})
 
     def query(self, sql: str, tables: Mapping[str, Projection]) -> pa.Table:
+        rows = sum(table.rows.count for table in tables.values())
+        with self._executor.share() if rows >= WORTH_THREADS else nullcontext():
+            return restore(pa.concat_tables(self._answers(sql, tables)), tables.values())
+
+    def _answers(self, sql: str, tables: Mapping[str, Projection]) -> Iterator[pa.Table]:
         inputs = {name: _Input(table, self._executor) for name, table in tables.items()}
         parts = self._executor.parts_for(sum(table.estimated_bytes for table in inputs.values()))
         inputs_in_parts = [table.in_parts(parts) for table in inputs.values()]
-        answers = [
-            self._executor.run(sql, dict(zip(inputs, part, strict=True)))
-            for part in self._executor.until_cancelled(zip(*inputs_in_parts, strict=True))
-        ]
-        return restore(pa.concat_tables(answers), tables.values())
+        for part in self._executor.until_cancelled(zip(*inputs_in_parts, strict=True)):
+            yield self._executor.run(sql, dict(zip(inputs, part, strict=True)))
 
     def quick_inclusion(
         self, subset: tuple[Rows, Sequence[str]], superset: tuple[Rows, Sequence[str]]

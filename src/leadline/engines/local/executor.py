@@ -8,7 +8,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import cache, lru_cache
 from itertools import islice
 from typing import Any, TypeVar
@@ -53,6 +53,8 @@ class Executor:
         self._ahead = min(self.threads, self.working_bytes // _CHUNK_BYTES + 1)
         self._pool = ThreadPoolExecutor(self.threads)
         self._cancelled = threading.Event()
+        self._shares = threading.Semaphore(self.threads)
+        self._holder = threading.local()
         self.results_for: Callable[[Hashable], dict[Any, Any]] = lru_cache(1024)(lambda _: {})
         """What folds gave for a short column, by its content."""
 
@@ -64,6 +66,23 @@ class Executor:
                 return cursor.sql(sql).to_arrow_table()
             except duckdb.OutOfMemoryException:
                 raise MemoryError from None
+
+    @property
+    def holds_share(self) -> bool:
+        return getattr(self._holder, "holds", False)
+
+    @contextmanager
+    def share(self) -> Iterator[None]:
+        """Waits for one thread's share of the memory, which a long column or a query fills."""
+        if self.holds_share:
+            yield
+            return
+        with self._shares:
+            self._holder.holds = True
+            try:
+                yield
+            finally:
+                self._holder.holds = False
 
     def map(self, work: Callable[[Item], T], items: Iterable[Item]) -> Iterator[T]:
         """In order, and a few ahead in other threads. `work` must not call this again."""

@@ -23,7 +23,7 @@ from leadline.sources.base import Source, SqlSource, from_one_state
 
 T = TypeVar("T")
 
-_WORTH_THREADS = 20_000
+WORTH_THREADS = 20_000
 """With fewer rows the work is Python's, and threads only contend for it."""
 
 
@@ -109,7 +109,7 @@ class LocalRows(Rows):
         return self._read.log
 
     def with_plan(self, plan: ReadPlan) -> Rows:
-        return LocalRows(self._read, plan)
+        return self if plan == self._plan else LocalRows(self._read, plan)
 
     def each_column(self, columns: Sequence[str], visit: Callable[[Values], T]) -> list[T]:
         executor = self._read.executor
@@ -120,10 +120,15 @@ class LocalRows(Rows):
                 arrays = (convert(array, self._plan[name]) for array in arrays)
             return visit(LocalValues.count(executor, self.schema.field(name), arrays))
 
-        threads = executor.threads if self.count >= _WORTH_THREADS else 1
+        def in_its_share(name: str) -> T:
+            with executor.share():
+                return count_and_visit(name)
+
+        if self.count < WORTH_THREADS or executor.holds_share:
+            return list(map(count_and_visit, columns))
         # Text takes longest. Started last, it would leave the other cores idle.
         order = sorted(columns, key=lambda name: not is_text(self.schema.field(name).type))
-        results = dict(zip(order, map_threads(count_and_visit, order, threads), strict=True))
+        results = dict(zip(order, map_threads(in_its_share, order, executor.threads), strict=True))
         return [results[name] for name in columns]
 
     def fold(self, columns: Sequence[str], fold: Fold[pa.RecordBatch, Any, T]) -> T:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,6 @@ from leadline.engines.local.counting import count, count_by_hash, count_integers
 from leadline.engines.local.executor import Executor
 from leadline.engines.local.store import (
     Chunk,
-    InMemory,
     PartitionBuffer,
     drained,
     gather,
@@ -31,25 +30,28 @@ _MOST_CUTS = 5
 
 
 @dataclass(frozen=True)
-class CountPartition:
+class _StoredCounts:
     """Counts of values that are in no other part."""
 
     chunk: Chunk
     columns: list[str]
-    total: int
+    rows: int
+    """The sum of the counts."""
 
-    @classmethod
-    def of(cls, counts: pa.RecordBatch, keep: Callable[[pa.Table], Chunk]) -> "CountPartition":
-        return cls(keep(pa.table(counts)), counts.schema.names, int(counts["n"].to_numpy().sum()))
+    def __len__(self) -> int:
+        return self.chunk.rows
+
+
+_Part = _StoredCounts | Frequencies
 
 
 @dataclass(frozen=True)
-class Merger:
+class _Merger:
     executor: Executor
     kind: pa.DataType
     """The plain type of the values."""
 
-    def merge(self, partials: Iterable[pa.RecordBatch], cuts: int = 0) -> list[CountPartition]:
+    def merge(self, partials: Iterable[pa.RecordBatch], cuts: int = 0) -> list[_Part]:
         """A partial count repeats no value within itself, unless it has hashes."""
         room = self.executor.working_bytes
         held: list[pa.RecordBatch] = []
@@ -64,12 +66,13 @@ class Merger:
                     return self._merge_in_parts(chain(drained(held), rest), cuts)
         if not held:
             return []
-        keep = self.executor.store.keep if cuts else InMemory
-        return [CountPartition.of(self._added(held), keep)]
+        counts = self._added(held)
+        if not cuts:  # As frequencies, so that hashes, once computed, serve every fold.
+            return list(_frequencies(counts, self.kind))
+        chunk = self.executor.store.keep(pa.table(counts))
+        return [_StoredCounts(chunk, counts.schema.names, int(counts["n"].to_numpy().sum()))]
 
-    def _merge_in_parts(
-        self, partials: Iterable[pa.RecordBatch], cuts: int
-    ) -> list[CountPartition]:
+    def _merge_in_parts(self, partials: Iterable[pa.RecordBatch], cuts: int) -> list[_Part]:
         # Later cuts already run in the executor's threads, which must not wait for each other.
         each = map if cuts else self.executor.map
         buffer = PartitionBuffer(self.executor.store, 2**_BITS, self.executor.working_bytes)
@@ -99,12 +102,13 @@ class Merger:
 
 
 def _has_hashes(counts: pa.RecordBatch) -> bool:
-    return "hash" in counts.schema.names
+    return bool(counts.num_columns > 2)
 
 
 T = TypeVar("T")
 
 _FOLD_BATCH = 262_144
+_UNKNOWN = object()
 _FEW, _FEW_BYTES = 64, 2048
 """Many columns of an application are alike: empty, all zero, or numbered from 1 to 5."""
 
@@ -124,18 +128,11 @@ class LocalValues(Values):
         self.arrow_type = kind
         self._executor = executor
         self._of_lists = of_lists
-        self._results: dict[Any, Any] = {}
-        parts = Merger(executor, kind).merge(counts)
-        self.distinct = sum(part.chunk.rows for part in parts)
-        self.total = sum(part.total for part in parts)
-        self._partitions: Sequence[CountPartition | Frequencies] = parts
-        if len(parts) <= 1:  # So that hashes, once computed, serve every fold.
-            self._partitions = (
-                list(_batches(parts[0], kind)) if parts else [Frequencies.empty(kind)]
-            )
-        if self.distinct <= _FEW and isinstance(only := self._partitions[0], Frequencies):
-            content = _content(only)
-            self._results = executor.results_for(content) if content else {}
+        self._parts = _Merger(executor, kind).merge(counts) or [Frequencies.empty(kind)]
+        self.distinct = sum(map(len, self._parts))
+        self.total = sum(part.rows for part in self._parts)
+        content = _content(self._parts)
+        self._results: dict[Any, Any] = executor.results_for(content) if content else {}
 
     @classmethod
     def count(
@@ -156,30 +153,40 @@ class LocalValues(Values):
         return values._of_rows(rows, nulls)
 
     def fold(self, fold: Fold[Frequencies, Any, T]) -> T:
-        self.prepare(fold)
-        result: T = self._results[fold]
-        return result
+        if (result := self._results.get(fold, _UNKNOWN)) is _UNKNOWN:
+            result = self._results[fold] = fold.finish(self._summary(fold))
+        return cast(T, result)
 
     def prepare(self, *folds: Fold[Frequencies, Any, Any]) -> None:
         if wanted := [fold for fold in folds if fold not in self._results]:
-            together = _CombinedFolds(wanted)
-
-            def summarise(partition: CountPartition | Frequencies) -> list[Any]:
-                return together.over(_batches(partition, self.arrow_type))
-
-            summaries = reduce(together.merge, self._executor.map(summarise, self._partitions))
+            summaries = self._summary(_CombinedFolds(wanted))
             self._results |= {f: f.finish(s) for f, s in zip(wanted, summaries, strict=True)}
+
+    def cached(self, derive: Callable[..., T], *arguments: Hashable) -> T:
+        if (result := self._results.get((derive, arguments), _UNKNOWN)) is _UNKNOWN:
+            result = self._results[derive, arguments] = derive(self, *arguments)
+        return cast(T, result)
 
     def converted(self, transform: Transform) -> Values:
         kind = plain(transform(pa.nulls(0, self.arrow_type))).type
-        batches = (
-            batch
-            for partition in self._partitions
-            for batch in _batches(partition, self.arrow_type)
-        )
+        batches = (batch for part in self._parts for batch in self._batches(part))
         counts = self._executor.map(partial(_count_again, transform), batches)
         values = LocalValues(self._executor, self.name, kind, counts, of_lists=self._of_lists)
         return values._of_rows(self.rows, self.nulls)
+
+    def _summary(self, fold: Fold[Frequencies, T, Any]) -> T:
+        def summarise(part: _Part) -> T:
+            return reduce(fold.merge, map(fold.summarise, self._batches(part)))
+
+        if len(self._parts) == 1:
+            return summarise(self._parts[0])
+        return reduce(fold.merge, self._executor.map(summarise, self._parts))
+
+    def _batches(self, part: _Part) -> Iterable[Frequencies]:
+        if isinstance(part, Frequencies):
+            return [part]
+        stored = part.chunk.read(part.columns).to_batches()
+        return (batch for counts in stored for batch in _frequencies(counts, self.arrow_type))
 
     def _of_rows(self, rows: int, null_lists: int) -> "LocalValues":
         self.rows = rows
@@ -200,8 +207,11 @@ class _CombinedFolds(SimpleFold[Frequencies, list[Any]]):
         return [fold.merge(*pair) for fold, *pair in zip(self.folds, left, right, strict=True)]
 
 
-def _content(batch: Frequencies) -> Hashable:
+def _content(parts: Sequence[_Part]) -> Hashable:
     """The same only for the same values and counts. None where it would be long."""
+    batch, *others = parts
+    if others or not isinstance(batch, Frequencies) or len(batch) > _FEW:
+        return None
     values = batch.values
     if values.get_total_buffer_size() > _FEW_BYTES:
         return None
@@ -218,13 +228,12 @@ def _countable(array: pa.Array) -> pa.RecordBatch:
     )
 
 
-def _batches(partition: CountPartition | Frequencies, kind: pa.DataType) -> Iterator[Frequencies]:
-    if isinstance(partition, Frequencies):
-        yield partition
-        return
-    for counts in partition.chunk.read(partition.columns).to_batches(_FOLD_BATCH):
-        batch = Frequencies(from_comparable(counts["value"], kind), counts["n"].to_numpy())
-        yield batch.with_hashes(counts["hash"].to_numpy()) if "hash" in partition.columns else batch
+def _frequencies(counts: pa.RecordBatch, kind: pa.DataType) -> Iterator[Frequencies]:
+    for start in range(0, len(counts), _FOLD_BATCH):
+        some = counts[start : start + _FOLD_BATCH] if len(counts) > _FOLD_BATCH else counts
+        values, rows, *hashes = some.columns
+        batch = Frequencies(from_comparable(values, kind), rows.to_numpy())
+        yield batch.with_hashes(hashes[0].to_numpy()) if hashes else batch
 
 
 def _count_again(transform: Transform, batch: Frequencies) -> pa.RecordBatch:

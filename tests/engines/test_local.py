@@ -6,10 +6,12 @@ import pytest
 
 from leadline.engines.local.engine import LocalEngine
 from leadline.engines.local.executor import Executor, map_threads
+from leadline.engines.local.rows import WORTH_THREADS
 from leadline.engines.local.store import SpillStore
 from leadline.secrets.scratch import ScratchFolder
 from tests.engines.contract import EngineContract
 from tests.support.files import bytes_under
+from tests.support.memory import open_rows
 
 
 class TestLocalEngine(EngineContract):
@@ -82,3 +84,24 @@ def test_the_memory_setting_binds_duckdb():
     found = executor.run("select current_setting('memory_limit') as most", {})
     executor.close()
     assert found["most"].to_pylist() == ["300.0 MiB"]
+
+
+def test_long_columns_of_several_tables_share_the_threads_and_may_nest():
+    visiting, most, lock = set(), [], threading.Lock()
+    columns = {name: range(WORTH_THREADS) for name in "abcd"}
+
+    with LocalEngine() as engine:
+        rows = open_rows(engine, columns)
+
+        def visit(values):
+            with lock:
+                visiting.add(values)
+                most.append(len(visiting))
+            inner = rows.each_column(["a", "b"], lambda other: other.distinct)
+            visiting.remove(values)
+            return inner
+
+        found = map_threads(lambda _: rows.each_column(list(columns), visit), range(3), 3)
+
+    assert found == [[[WORTH_THREADS] * 2] * 4] * 3
+    assert max(most) <= Executor(None).threads

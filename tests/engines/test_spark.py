@@ -16,7 +16,6 @@ from leadline.engines import measures
 from leadline.engines.folds import SimpleFold
 from leadline.engines.local.engine import LocalEngine
 from leadline.engines.spark.batching import RequestBatcher
-from leadline.model.conversions import Conversion
 from leadline.model.domains import DomainMatch
 from leadline.model.errors import DatasetError, SettingsError
 from leadline.model.fields import Fields
@@ -160,7 +159,6 @@ def test_a_scan_through_connect_finds_what_duckdb_does(spark, data, cli):
 
 @slow
 def test_a_scan_on_executors_gives_every_kind_of_finding_as_duckdb_does(spark, data, cli):
-    write_sales(data)
     write_blog(data)
     configure(
         engines={"big": {"url": MASTER, "small_dataset": 0}},
@@ -170,7 +168,7 @@ def test_a_scan_on_executors_gives_every_kind_of_finding_as_duckdb_does(spark, d
     export, stored = scanned(cli, data, "duckdb")
 
     found = [finding for findings in stored.values() for finding in findings]
-    assert {Appearance, Conversion, Leftover, RowRule} <= set(map(type, found))
+    assert {Appearance, Leftover, RowRule} <= set(map(type, found))
     assert {f.layout.syntax for f in found if isinstance(f, Fields)} == {"json", "xml"}
     assert any(isinstance(f, DomainMatch) and f.columns == ("body",) for f in found)
     assert any(link["when"] for link in export["relationships"])

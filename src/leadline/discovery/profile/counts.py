@@ -146,9 +146,9 @@ def shapes(text: pa.Array) -> list[str]:
     return _WORD.sub("x+", lines.translate(_MASKS)).split("\n")
 
 
-def _commonest(text: pa.Array, shares: npt.NDArray[np.float64]) -> tuple[Share, ...]:
+def _commonest(text: pa.Array, shares: npt.ArrayLike) -> tuple[Share, ...]:
     numbers: dict[str, int] = {}
     numbered = [numbers.setdefault(shape, len(numbers)) for shape in shapes(text)]
-    totals = np.bincount(numbered, shares).round(9).tolist()
+    totals = np.bincount(numbered, np.asarray(shares)).round(9).tolist()
     ranked = sorted(zip(numbers, totals, strict=True), key=lambda pair: (-pair[1], pair[0]))
     return tuple(Share(*pair) for pair in ranked[:_SHOWN])

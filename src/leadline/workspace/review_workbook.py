@@ -131,10 +131,10 @@ def read(content: bytes) -> list[FilledRow]:
     """Those of every sheet that has the header, hidden rows too."""
     from python_calamine import CalamineWorkbook
 
-    from leadline.sources.files.formats.workbook_parts import check_sizes
+    from leadline.sources.files.formats.workbook_parts import workbook_parts
 
     try:
-        check_sizes(content)
+        workbook_parts(content).check_sizes()
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = {name: _grid(book, name, content) for name in book.sheet_names}
     except LeadlineError:

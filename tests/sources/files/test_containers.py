@@ -11,7 +11,7 @@ import pytest
 
 from leadline.model.datasets import DatasetKind
 from leadline.model.reading import ReadLog, ReadRequest
-from leadline.sources.files import limits
+from leadline.sources import limits
 from tests.support.files import configure, run_sqlite, save_workbook, write, write_parquet
 from tests.support.reading import crawl, read_all, read_one
 

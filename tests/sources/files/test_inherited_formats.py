@@ -8,10 +8,12 @@ from decimal import Decimal
 
 import dbf
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from pyarrow import feather
 
 from leadline.model.errors import DatasetError
-from leadline.sources.files import limits
+from leadline.sources import limits
 from tests.support.files import write
 from tests.support.reading import read_all, read_one
 
@@ -47,6 +49,12 @@ def test_arrow_that_unpacks_too_far_is_refused_unread(data, monkeypatch, codec):
         read_one(path)
 
 
+@pytest.mark.filterwarnings("ignore:Feather V1")
+def test_the_first_version_of_feather(data):
+    feather.write_feather(pa.table(PEOPLE), data / "t.feather", version=1)
+    assert read_one(data).columns == PEOPLE
+
+
 # SAS, SPSS and Stata
 
 
@@ -70,6 +78,13 @@ def test_files_of_statistics_with_their_labels(data, monkeypatch, name, in_chunk
 
     assert found.columns == PEOPLE and found.table["id"].type == pa.int64()
     assert (found.dataset.comment, found.dataset.column("born").comment) == ("Wave 1", "Birthday")
+
+
+def test_a_portable_file_of_spss(data):
+    people = {name.upper(): own for name, own in PEOPLE.items()} | {"NAME": ["Zoe", None, "Ann"]}
+    found = read_one(save_statistics(data / "t.por", people, column_labels={"BORN": "Birthday"}))
+    assert found.columns == people
+    assert found.dataset.column("BORN").comment == "Birthday"
 
 
 def test_the_labels_of_codes_are_a_table_and_missing_codes_are_kept(data):
@@ -184,13 +199,18 @@ def test_access_with_its_keys_and_descriptions(data):
 
 
 @pytest.fixture
-def iceberg(tmp_path):
-    """It has had rows deleted and a column renamed, and is partitioned."""
+def catalog(tmp_path):
     pytest.importorskip("pyiceberg")
     from pyiceberg.catalog.memory import InMemoryCatalog
 
-    catalog = InMemoryCatalog("c", warehouse=(tmp_path / "warehouse").as_uri())
-    catalog.create_namespace("shop")
+    with InMemoryCatalog("c", warehouse=(tmp_path / "warehouse").as_uri()) as catalog:
+        catalog.create_namespace("shop")
+        yield catalog
+
+
+@pytest.fixture
+def iceberg(catalog, tmp_path):
+    """It has had rows deleted and a column renamed, and is partitioned."""
     rows = pa.table({"id": range(6), "town": ["York", "Le Puy/é"] * 3, "at": [{"x": 1}] * 6})
     table = catalog.create_table("shop.sales", rows.schema)
     with table.update_spec() as spec:
@@ -200,8 +220,7 @@ def iceberg(tmp_path):
     with table.update_schema() as schema:
         schema.rename_column("id", "number")
         schema.add_column("later", table.schema().find_type("town"), doc="Unfilled")
-    yield tmp_path / "warehouse/shop"
-    catalog.close()
+    return tmp_path / "warehouse/shop"
 
 
 @pytest.mark.parametrize("is_zipped", [False, True])
@@ -226,6 +245,61 @@ def test_iceberg_is_its_current_snapshot_wherever_it_was_moved(iceberg, data, is
     )
 
 
+def commit_deletes(table, content, rows):
+    """PyIceberg writes no delete files, but has all the parts of a commit that adds one."""
+    from pyiceberg import manifest
+    from pyiceberg.table.update.snapshot import _FastAppendFiles
+    from pyiceberg.typedef import Record
+
+    class DeletesWriter(manifest.ManifestWriterV2):
+        def content(self):
+            return manifest.ManifestContent.DELETES
+
+    class Commit(_FastAppendFiles):
+        def new_manifest_writer(self, spec):
+            output = self.new_manifest_output()
+            return DeletesWriter(spec, table.schema(), output, self.snapshot_id, "null")
+
+    location = f"{table.location()}/data/deletes.parquet"
+    pq.write_table(pa.table(rows), location.removeprefix("file://"))
+    deletes = manifest.DataFile.from_args(
+        content=manifest.DataFileContent[content],
+        file_path=location,
+        file_format=manifest.FileFormat.PARQUET,
+        partition=Record(),
+        record_count=len(pa.table(rows)),
+        file_size_in_bytes=len(table.io.new_input(location)),
+        equality_ids=[1] if "id" in rows else None,
+    )
+    deletes.spec_id = 0
+    with table.transaction() as transaction:
+        kind = type(table.current_snapshot().summary.operation).APPEND
+        with Commit(operation=kind, transaction=transaction, io=table.io) as commit:
+            commit.append_data_file(deletes)
+
+
+@pytest.fixture
+def numbers(catalog):
+    """An Iceberg table of two files. The first is longer than a batch."""
+    table = catalog.create_table("shop.numbers", pa.schema({"id": pa.int64()}))
+    table.append(pa.table({"id": range(200_000)}))
+    table.append(pa.table({"id": range(200_000, 200_003)}))
+    return table
+
+
+def test_rows_that_iceberg_deletes_by_position_are_gone(numbers, tmp_path, data):
+    long = next(t.file.file_path for t in numbers.scan().plan_files() if t.file.record_count > 3)
+    gone = [0, 2, 199_999]
+    commit_deletes(numbers, "POSITION_DELETES", {"file_path": [long] * 3, "pos": gone})
+    shutil.move(tmp_path / "warehouse/shop", data / "moved")
+    assert sorted(read_one(data).columns["id"]) == sorted({*range(200_003)} - {*gone})
+
+
+def test_iceberg_that_deletes_by_value_is_refused(numbers, tmp_path):
+    commit_deletes(numbers, "EQUALITY_DELETES", {"id": [2]})
+    assert "equality deletes" in read_one(tmp_path / "warehouse/shop").dataset.error
+
+
 def test_iceberg_that_lacks_a_live_file_is_an_error(iceberg):
     shutil.rmtree(iceberg / "sales/data/town=York")
     assert "is missing" in read_one(iceberg).dataset.error
@@ -247,6 +321,20 @@ def test_a_missing_library_is_a_gap_that_names_its_extra(
     write(data / name, content)
     assert f"pip install '.[{extra}]'" in read_one(data).columns["problem"][0]
     assert f"[{extra}]" in cli("load", data, "--to", "lake", status=2).err
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "reason"),
+    [
+        ("t.mdb", b"\0\1\0\0Standard Jet DB\0\0", "Access 97"),
+        ("t.dbf", b"\x04\x7c\1\2", "dBase 7"),
+        ("t.dbf", b"\x8c\x7c\1\2", "dBase 7"),
+    ],
+)
+def test_a_version_that_is_not_read_is_a_gap_that_names_it(data, cli, name, start, reason):
+    write(data / name, start.ljust(4096, b"\0"))
+    assert reason in read_one(data).columns["problem"][0]
+    assert reason in cli("load", data, "--to", "lake", status=2).err
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,14 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 from deltalake import write_deltalake
+from pyarrow import orc
 
 from leadline.model.errors import DatasetError
-from leadline.sources.files import file, limits
+from leadline.sources import limits
+from leadline.sources.files import file
 from leadline.sources.files.formats import json_stream
+from tests.sources.documents.reading import read
+from tests.sources.files.workbooks import ods, xlsb
 from tests.support.files import save_workbook, write, write_parquet
 from tests.support.reading import read_batches
 
@@ -57,12 +61,45 @@ def test_a_schema_past_a_limit_is_refused(data, monkeypatch):
         list(read_batches(write_parquet(data / "b.parquet", deep=[[[[1]]]])))
 
 
-def test_a_sheet_past_its_limit_is_refused(data):
+@pytest.mark.parametrize("stray", ["XFD1048576", "ALM90000", "Z1048576"])
+def test_a_sheet_past_its_limit_is_refused(data, stray):
     book = save_workbook(data / "t.xlsx", S=[["id"]])
-    book["S"]["XFD1048576"] = "stray"
+    book["S"][stray] = "stray"
     book.save(data / "t.xlsx")
-    with pytest.raises(DatasetError, match="million cells"):
+    with pytest.raises(DatasetError, match="million empty cells"):
         list(read_batches(data))
+
+
+def test_far_cells_that_only_have_a_format_span_nothing(data):
+    book = save_workbook(data / "t.xlsx", S=[["id"], [1]])
+    book["S"]["XFD1048576"].number_format = "0.0"
+    book.save(data / "t.xlsx")
+    assert [batch.to_pydict() for batch in read_batches(data)] == [{"id": ["1"]}]
+
+
+def ods_cell(attributes, inside="", repeats=1):
+    repeated = f'table:number-columns-repeated="{repeats}"'
+    return f"<table:table-cell {repeated} {attributes}>{inside}</table:table-cell>"
+
+
+TEXT, NUMBER = 'office:value-type="string"', 'office:value-type="float" office:value="1"'
+SMALL_BOOKS = {
+    "texts.ods": ods((9000, ods_cell(TEXT, f"<text:p>{LONG}</text:p>"))),
+    "values.ods": ods((9000, ods_cell(f'{TEXT} office:string-value="{LONG}"'))),
+    "spaces.ods": ods((1, ods_cell(TEXT, '<text:p><text:s text:c="2000000000"/></text:p>'))),
+    "numbers.ods": ods((90_000, ods_cell(NUMBER, repeats=1000))),
+    "stray.ods": ods(
+        (1, ods_cell(NUMBER)), (90_000, ods_cell("")), (1, ods_cell(NUMBER, repeats=1000))
+    ),
+    "texts.xlsb": xlsb(dict.fromkeys(((row, 0) for row in range(900)), LONG)),
+    "stray.xlsb": xlsb({(0, 0): 1, (90_000, 1000): 2}),
+}
+
+
+@pytest.mark.parametrize("name", SMALL_BOOKS)
+def test_a_small_workbook_that_would_take_gigabytes_is_refused(data, name):
+    with pytest.raises(DatasetError, match="limit of"):
+        list(read_batches(write(data / name, SMALL_BOOKS[name])))
 
 
 RECORDS = [{"id": n, "to": {"name": "secret"}, "tags": ["secret", None]} for n in range(3)]
@@ -130,6 +167,15 @@ def parquet_that_repeats_a_long_text(path):
     pq.write_table(pa.table({"a": column}), path, store_schema=False)
 
 
+def orc_that_repeats_a_long_text(path):
+    orc.write_table(
+        pa.table({"a": ["x" * 5000] * 200}),
+        path,
+        compression="zstd",
+        dictionary_key_size_threshold=1,
+    )
+
+
 def workbook_that_shares_a_long_text(path):
     with xlsxwriter.Workbook(path) as book:
         book.add_worksheet().write_column(0, 0, ["x" * 30_000] * 300)
@@ -150,6 +196,7 @@ def avro_with(kind, value, codec):
     [
         ("a.parquet", parquet_with_a_long_field),
         ("b.parquet", parquet_that_repeats_a_long_text),
+        ("a.orc", orc_that_repeats_a_long_text),
         ("a.xlsx", workbook_that_shares_a_long_text),
         ("a.avro", avro_with("string", LONG, "deflate")),
         ("b.avro", avro_with({"type": "array", "items": "null"}, [None] * 200, "null")),
@@ -163,6 +210,8 @@ def test_a_small_file_that_unpacks_too_far_is_refused(data, monkeypatch, name, s
     save(data / name)
     with pytest.raises(DatasetError, match="limit of"):
         list(read_batches(data))
+    if name != "a.xlsx":  # A document has a budget of its own for that.
+        assert "limit of" in read(name, (data / name).read_bytes()).problems["document"]
 
 
 @pytest.mark.parametrize("codec", ["null", "deflate", "bzip2", "xz", "snappy"])

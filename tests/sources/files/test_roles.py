@@ -149,6 +149,16 @@ def test_aligned_values_may_be_missing_hold_spaces_or_fill_their_field(data):
 
 
 @pytest.mark.parametrize(
+    ("old", "new"), [("\n", "\r"), (" ", "\xa0"), ("NO  TOWN", "\x1b[1mNO  TOWN\x1b[0m")]
+)
+def test_aligned_text_is_read_as_a_terminal_or_a_page_shows_it(data, old, new):
+    text = "NO  TOWN     SIZE\n" + rows("{n:<3} {town:<8} {sum}")
+    clean = read_all(write(data / "t.txt", text))["t"].columns
+    assert read_all(write(data / "t.txt", text.replace(old, new)))["t"].columns == clean
+    assert list(clean) == ["NO", "TOWN", "SIZE"]
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "Dear Ann\n\n  Thanks for  the letter.\n  See you  in 2024.\n  Yours  Bo\n",

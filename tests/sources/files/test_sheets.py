@@ -5,9 +5,11 @@ import subprocess
 
 import pytest
 
-from leadline.sources.files.formats.workbook_parts import shown
+from leadline.sources import limits
+from leadline.sources.files.formats.number_formats import shown
+from tests.sources.files.workbooks import xlsb
 from tests.support.files import save_workbook, write
-from tests.support.reading import read_all, read_one
+from tests.support.reading import crawl, read_all, read_dataset, read_one
 
 CONTACTS = {"id": [1, 2], "Contact Phone": ["555-01", "555-02"], "Contact Town": ["York", "Hull"]}
 PAGE = """<html><body><table>
@@ -61,6 +63,19 @@ def test_a_code_is_read_as_its_cell_shows_it(data, number_format, number, expect
     assert read_one(data).columns["code"] == [expected]
 
 
+def test_a_binary_workbook_shows_its_zeros_too(data):
+    cells = {(1, 1): "shop", (1, 2): "zip", (2, 1): "S1", (2, 2): 2035}
+    found = read_all(write(data / "t.xlsb", xlsb(cells, "00000")))
+    assert found["t"].columns == {"shop": ["S1"], "zip": ["02035"]}
+
+
+def test_a_sheet_is_read_alike_from_the_crawl_and_afresh(data):
+    save_workbook(data / "t.xlsx", t=[["item", "n"], ["a", 1], [], ["b", 2], ["Total", 3]])
+    source, [dataset] = crawl(data)
+    first, second = (read_dataset(source, dataset) for _ in range(2))
+    assert first == second and first.columns == {"item": ["a", "b"], "n": [1, 2]}
+
+
 def test_a_format_hides_no_digit():
     assert shown(123456, "0000") == "123456"
 
@@ -68,9 +83,11 @@ def test_a_format_hides_no_digit():
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
 @pytest.mark.parametrize("extension", ["xls", "ods"])
-def test_other_workbooks_show_their_zeros_too(data, tmp_path, extension):
+def test_other_workbooks_have_zeros_merged_cells_and_limits(data, tmp_path, monkeypatch, extension):
+    merged = [[None, "Contact"], ["id", "Phone", "Town"], *zip(*CONTACTS.values(), strict=True)]
     rows = [["shop", "size", "zip"], ["S1", 7, 2035], ["S2", 8, 12345]]
-    book = save_workbook(saved := tmp_path / "t.xlsx", first=[["a", "b"], [1, 2]], t=rows)
+    book = save_workbook(saved := tmp_path / "t.xlsx", first=merged, t=rows)
+    book["first"].merge_cells("B1:C1")
     for cell in book["t"]["C"]:
         cell.number_format = "00000"
     book.save(saved)
@@ -78,4 +95,8 @@ def test_other_workbooks_show_their_zeros_too(data, tmp_path, extension):
     convert = ["--headless", "--convert-to", extension, "--outdir", data, saved]
     subprocess.run(["soffice", profile, *convert], check=True, capture_output=True)
     expected = {"shop": ["S1", "S2"], "size": [7, 8], "zip": ["02035", "12345"]}
-    assert expected in [read.table and read.columns for read in read_all(data).values()]
+    found = read_all(data)
+    assert (found["first"].columns, found["t"].columns) == (CONTACTS, expected)
+
+    monkeypatch.setattr(limits.EMPTY_CELLS, "most", -1)
+    assert "empty cells" in read_one(data).dataset.error

@@ -19,7 +19,7 @@ from leadline.sources.documents.pieces import (
     Unread,
     labelled,
 )
-from leadline.sources.documents.sheets import number_text
+from leadline.sources.documents.sheets import number_text, varint
 
 _VARINT, _BYTES = 0, 2
 _FIXED_SIZES = {1: 8, 5: 4}
@@ -43,27 +43,17 @@ _NUMBER_CELL = b"\x05\x02"
 _DECIMAL_BIAS = 6176
 
 
-def _varint(content: bytes, at: int) -> tuple[int, int]:
-    """The number at an offset, and the offset after it."""
-    number = 0
-    for index, byte in enumerate(content[at : at + 10]):
-        number |= (byte & 0x7F) << 7 * index
-        if byte < 0x80:
-            return number, at + index + 1
-    raise ValueError("unfinished number")
-
-
 class _Message:
     def __init__(self, content: bytes) -> None:
         self._numbers: dict[int, int] = {}
         self._blobs: defaultdict[int, list[bytes]] = defaultdict(list)
         at = 0
         while at < len(content):
-            key, at = _varint(content, at)
+            key, at = varint(content, at)
             if key & 7 == _VARINT:
-                self._numbers[key >> 3], at = _varint(content, at)
+                self._numbers[key >> 3], at = varint(content, at)
             elif key & 7 == _BYTES:
-                length, at = _varint(content, at)
+                length, at = varint(content, at)
                 self._blobs[key >> 3].append(content[at : at + length])
                 at += length
             else:
@@ -117,7 +107,7 @@ def _blocks(content: bytes, budget: Budget) -> Iterator[bytes]:
     at = 0
     while at < len(content):
         end = at + 4 + int.from_bytes(content[at + 1 : at + 4], "little")
-        budget.spend(_varint(content, at + 4)[0])
+        budget.spend(varint(content, at + 4)[0])
         yield bytes(cramjam.snappy.decompress_raw(content[at + 4 : end]))
         at = end
 
@@ -126,7 +116,7 @@ def _objects(content: bytes) -> Iterator[tuple[int, bytes]]:
     """Each object has a header that lists the type and length of its messages."""
     at = 0
     while at < len(content):
-        length, at = _varint(content, at)
+        length, at = varint(content, at)
         header = _Message(content[at : at + length])
         at += length
         for message in header.messages(2):

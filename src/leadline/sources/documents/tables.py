@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from io import BytesIO
+from itertools import chain
 
 import pyarrow as pa
 
@@ -14,33 +15,37 @@ from leadline.model.quoting import quoted
 from leadline.sources.documents.limits import Budget
 from leadline.sources.documents.pieces import Part, Piece
 from leadline.sources.documents.sheets import number_text, row_texts
+from leadline.sources.limits import metered
 
+_BATCH_ROWS = 1024
 _VALUE_BYTES = 16
 """What any value costs of the budget, since even an empty one takes time."""
 
 
 def read_parquet(content: bytes, budget: Budget) -> Iterator[Piece]:
-    from pyarrow import parquet
+    from leadline.sources.batches.parquet import group_batches, open_parquet
 
-    file = parquet.ParquetFile(pa.BufferReader(content))
-    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    file = open_parquet(stream := pa.BufferReader(content))
+    groups = map(file.metadata.row_group, numbers := range(file.num_row_groups))
     budget.spend(sum(max(g.total_byte_size, g.num_rows * g.num_columns) for g in groups))
-    batches = file.iter_batches(1024, use_threads=False)
-    return _arrow_rows(batches, budget)
+    return _arrow_rows(group_batches(stream, file, numbers, _BATCH_ROWS), len(content), budget)
 
 
 def read_orc(content: bytes, budget: Budget) -> Iterator[Piece]:
     from pyarrow import orc
 
+    from leadline.sources.batches.orc import stripe_batches
+
     file = orc.ORCFile(pa.BufferReader(content))
     budget.spend(file.nrows * len(file.schema))
-    return _arrow_rows(map(file.read_stripe, range(file.nstripes)), budget)
+    batches = (batch for stripe in range(file.nstripes) for batch in stripe_batches(file, stripe))
+    return _arrow_rows(batches, len(content), budget)
 
 
 def read_avro(content: bytes, budget: Budget) -> Iterator[Piece]:
-    import fastavro
+    from leadline.sources.batches.avro import record_batches
 
-    return _rows(fastavro.reader(BytesIO(content)), budget)
+    return _rows(chain.from_iterable(record_batches(BytesIO(content), len(content))), budget)
 
 
 def read_sqlite(content: bytes, budget: Budget) -> Iterator[Piece]:
@@ -69,8 +74,8 @@ def _leaves(value: object, budget: Budget, name: object = "") -> Iterator[str]:
         yield f"{name}: {number_text(value) if isinstance(value, float) else value}"
 
 
-def _arrow_rows(batches: Iterable[pa.RecordBatch], budget: Budget) -> Iterator[Piece]:
-    arrays = (batch.to_struct_array() for batch in batches)
+def _arrow_rows(batches: Iterable[pa.RecordBatch], size: int, budget: Budget) -> Iterator[Piece]:
+    arrays = (batch.to_struct_array() for batch in metered(batches, size))
     valid = (array if is_valid_text(array) else escape_invalid(array)[0] for array in arrays)
     return _rows((row for array in valid for row in python_values(array)), budget)
 

@@ -20,15 +20,16 @@ from leadline.sources.documents.sheets import header_text, number_text, row_text
 from leadline.sources.documents.storage import Storage, loose_text, old_text, pictures
 
 _BEGIN, _END, _CONTINUE, _PASSWORD = 0x809, 0x0A, 0x3C, 0x2F
-_SHEET, _STRINGS, _DRAWINGS = 0x85, 0xFC, 0xEB
-_SHARED, _LABEL, _RICH_LABEL, _RESULT = 0xFD, 0x204, 0xD6, 0x207
-_NUMBER, _SHORT, _SHORTS, _FORMULA = 0x203, 0x27E, 0xBD, 6
+_SHEET, STRINGS, _DRAWINGS = 0x85, 0xFC, 0xEB
+SHARED, _LABEL, _RICH_LABEL, _RESULT = 0xFD, 0x204, 0xD6, 0x207
+_NUMBER, _SHORT, SHORTS, _FORMULA, _FLAG_OR_ERROR = 0x203, 0x27E, 0xBD, 6, 0x205
 _HEADER, _FOOTER, _NOTE, _TEXT_BOX, _CHART_TEXT = 0x14, 0x15, 0x1C, 0x1B6, 0x100D
 _LINK, _MORE_HEADERS, _LINKED_CELLS, _OBJECT = 0x1B8, 0x89C, 0x5A, 0x5D
+CELLS_WITH_VALUES = (SHARED, _LABEL, _RICH_LABEL, _NUMBER, _SHORT, _FORMULA, _FLAG_OR_ERROR)
 _IS_WIDE, _HAS_PHONETICS, _HAS_RUNS = 1, 4, 8
 
 
-class _Record(NamedTuple):
+class BiffRecord(NamedTuple):
     kind: int
     chunks: list[bytes]
     """Its body, and those of the records that continue it."""
@@ -75,7 +76,7 @@ def read(storage: Storage) -> Iterator[Piece]:
     workbook, *sheets = substreams(storage.read("Workbook"))
     strings: list[str] = []
     for kind, chunks in workbook:
-        if kind == _STRINGS:
+        if kind == STRINGS:
             strings += shared_texts(chunks)
         elif kind == _SHEET:
             yield Text(METADATA, _Cursor(chunks, 7).string(chunks[0][6]))
@@ -104,18 +105,18 @@ def read_before_97(storage: Storage) -> Iterator[Piece]:
         yield Part(f"sheet {number}", _old_around_cells(sheet))
 
 
-def _old_cells(sheet: list[_Record]) -> Iterator[tuple[bytes, bytes]]:
+def _old_cells(sheet: list[BiffRecord]) -> Iterator[tuple[bytes, bytes]]:
     row = b""
     for kind, (body, *_) in sheet:
         if kind == _RESULT:
             yield row, body[2:]
         elif kind in (_LABEL, _RICH_LABEL):
             yield (row := body[:2]), body[8 : 8 + int.from_bytes(body[6:8], "little")]
-        elif kind in (_NUMBER, _FORMULA, _SHORT, _SHORTS):
+        elif kind in (_NUMBER, _FORMULA, _SHORT, SHORTS):
             yield (row := body[:2]), "\t".join(map(number_text, _numbers(kind, body))).encode()
 
 
-def _old_around_cells(sheet: list[_Record]) -> Iterator[Piece]:
+def _old_around_cells(sheet: list[BiffRecord]) -> Iterator[Piece]:
     for kind, chunks in sheet:
         if kind in (_HEADER, _FOOTER):
             yield header_text(old_text(chunks[0][1:]))
@@ -125,9 +126,9 @@ def _old_around_cells(sheet: list[_Record]) -> Iterator[Piece]:
             yield Text("comments and text boxes", loose_text(b"".join(chunks)))
 
 
-def substreams(content: bytes) -> Iterator[list[_Record]]:
+def substreams(content: bytes) -> Iterator[list[BiffRecord]]:
     """The workbook's own records, then each sheet's. A chart nests inside its sheet."""
-    records: list[_Record] = []
+    records: list[BiffRecord] = []
     at = depth = 0
     while depth or content[at : at + 2] == b"\x09\x08":
         kind, length = struct.unpack_from("<HH", content, at)
@@ -137,7 +138,7 @@ def substreams(content: bytes) -> Iterator[list[_Record]]:
         if kind == _CONTINUE:
             records[-1].chunks.append(body)
         else:
-            records.append(_Record(kind, [body]))
+            records.append(BiffRecord(kind, [body]))
         depth += (kind == _BEGIN) - (kind == _END)
         if not depth:
             yield records
@@ -150,15 +151,15 @@ def _row(cell: tuple[bytes, object]) -> bytes:
     return cell[0]
 
 
-def _cells(sheet: list[_Record], strings: list[str]) -> Iterator[tuple[bytes, str]]:
+def _cells(sheet: list[BiffRecord], strings: list[str]) -> Iterator[tuple[bytes, str]]:
     row = b""
     for kind, chunks in sheet:
         body = chunks[0]
         if kind == _RESULT:  # It follows its formula.
             yield row, _Cursor(chunks, 0).string()
-        elif kind in (_SHARED, _LABEL, _NUMBER, _FORMULA, _SHORT, _SHORTS):
+        elif kind in (SHARED, _LABEL, _NUMBER, _FORMULA, _SHORT, SHORTS):
             row = body[:2]
-            if kind == _SHARED:
+            if kind == SHARED:
                 yield row, strings[struct.unpack_from("<I", body, 6)[0]]
             elif kind == _LABEL:
                 yield row, _Cursor(chunks, 6).string()
@@ -167,7 +168,7 @@ def _cells(sheet: list[_Record], strings: list[str]) -> Iterator[tuple[bytes, st
 
 
 def _numbers(kind: int, body: bytes) -> list[float]:
-    if kind in (_SHORT, _SHORTS):
+    if kind in (_SHORT, SHORTS):
         return [_short_number(body[at : at + 4]) for at in range(6, len(body) - 3, 6)]
     return [] if body[12:14] == b"\xff\xff" else list(struct.unpack_from("<d", body, 6))
 
@@ -178,7 +179,7 @@ def _short_number(content: bytes) -> float:
     return float(number) / (100 if bits & 1 else 1)
 
 
-def _around_cells(records: list[_Record]) -> Iterator[Piece]:
+def _around_cells(records: list[BiffRecord]) -> Iterator[Piece]:
     for kind, chunks in records:
         if kind in (_HEADER, _FOOTER) and chunks[0]:
             yield header_text(_Cursor(chunks, 0).string())

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from leadline.model.errors import DatasetError
-from leadline.sources.files import limits
+from leadline.sources import limits
 from leadline.sources.files.file import File
 from leadline.sources.signatures import identify
 

@@ -10,11 +10,11 @@ from typing import Any, BinaryIO, NamedTuple
 
 from leadline.model.errors import DatasetError
 from leadline.model.names import numbered
+from leadline.sources import limits
 from leadline.sources.documents import limits as document_limits
 from leadline.sources.documents.archives import is_litter, require_readable
 from leadline.sources.documents.formats import extension, reader_for
 from leadline.sources.documents.pieces import Inner, Part, Piece
-from leadline.sources.files import limits
 from leadline.sources.files.file import File
 from leadline.sources.files.formats import registry
 from leadline.sources.files.spool import BLOCK_BYTES, ReadAt, Spool, open_range

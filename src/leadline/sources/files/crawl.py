@@ -277,8 +277,8 @@ class Crawl:
         try:
             members, log_files = table.inspect()
         except MissingExtraError as error:
-            text = DocumentText(table.files[0], problem=str(error))
-            return replace(dataset, kind=DatasetKind.DOCUMENT, text=text, notes=(str(error),))
+            text = DocumentText.unread(table.files[0], str(error))
+            return replace(dataset, kind=DatasetKind.DOCUMENT, text=text, notes=text.notes)
         except DatasetError as error:
             return replace(dataset, error=str(error))
         return replace(dataset, members=members, log_files=log_files)

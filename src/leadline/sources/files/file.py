@@ -17,8 +17,9 @@ import pyarrow as pa
 
 from leadline.model.aliases import Aliases
 from leadline.model.errors import DatasetError, LeadlineError
+from leadline.sources import limits
 from leadline.sources.encodings import TextEncoding
-from leadline.sources.files import limits, names
+from leadline.sources.files import names
 from leadline.sources.signatures import COMPRESSIONS, identify
 from leadline.sources.stores.base import CHANGED, Store
 

@@ -7,8 +7,8 @@ from itertools import pairwise, zip_longest
 from statistics import mode
 from typing import Any
 
+from leadline.sources import limits
 from leadline.sources.documents.pieces import may_be_personal
-from leadline.sources.files import limits
 from leadline.sources.files.cells import MERGED, Row, has_text, reach
 from leadline.sources.files.names import column_names, name_pattern
 from leadline.sources.files.options import FileOptions

@@ -21,7 +21,7 @@ from leadline.sources.documents.extract import read_document, refuse_document
 from leadline.sources.documents.ocr import Ocr, OnPage
 from leadline.sources.encodings import TextEncoding
 from leadline.sources.files.file import File
-from leadline.sources.files.limits import Limit
+from leadline.sources.limits import Limit
 
 BatchT = TypeVar("BatchT")
 
@@ -170,6 +170,10 @@ class DocumentText:
     notes: tuple[str, ...] = ()
     problem: str | None = None
     """Why it cannot be searched at all."""
+
+    @classmethod
+    def unread(cls, file: File, reason: str) -> DocumentText:
+        return cls(file, notes=(reason,), problem=reason)
 
 
 Found = Table | DocumentText

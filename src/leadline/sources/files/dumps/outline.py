@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from leadline.model.errors import DatasetError
 from leadline.model.names import has_email
+from leadline.sources import limits
 from leadline.sources.databases.listing import UNIQUE
 from leadline.sources.documents.pieces import may_be_personal
-from leadline.sources.files import limits
 from leadline.sources.files.dumps.declarations import (
     DeclaredColumn,
     DeclaredKey,

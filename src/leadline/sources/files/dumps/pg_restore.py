@@ -8,7 +8,7 @@ from contextlib import closing
 
 from leadline.model.errors import DatasetError
 from leadline.secrets.scratch import ScratchFolder
-from leadline.sources.files import limits
+from leadline.sources import limits
 from leadline.sources.files.file import File
 from leadline.sources.files.programs import Program
 from leadline.sources.signatures import identify

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leadline.model.errors import DatasetError
-from leadline.sources.files import limits
+from leadline.sources import limits
 from leadline.sources.files.dumps.syntax import GO, SqlSyntax, pattern
 
 RUN_BYTES = 4 << 20

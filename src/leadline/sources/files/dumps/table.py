@@ -12,9 +12,9 @@ from leadline.arrays.types import column_type
 from leadline.model.datasets import Column, Dataset
 from leadline.model.hiding import without_personal
 from leadline.model.reading import ReadLog
+from leadline.sources import limits
 from leadline.sources.databases.readings import Reading
 from leadline.sources.databases.sink import misfit_error
-from leadline.sources.files import limits
 from leadline.sources.files.dumps.cells import Cells, Notation, RawColumns, changed
 from leadline.sources.files.dumps.copy import copy_cells, split_copy
 from leadline.sources.files.dumps.declarations import RowRun

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from leadline.sources.files import limits
+from leadline.sources import limits
 from leadline.sources.files.dumps.syntax import SqlSyntax
 
 _CONTROLS = {b"b": b"\b", b"n": b"\n", b"r": b"\r", b"t": b"\t"}

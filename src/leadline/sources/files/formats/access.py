@@ -73,7 +73,7 @@ class AccessTable(DecodedTable):
 
 def inspect(file: File, options: FileOptions) -> list[Found]:
     if file.head()[_VERSION_AT] == 0:
-        return [DocumentText(file, notes=(_ACCESS_97,), problem=_ACCESS_97)]
+        return [DocumentText.unread(file, _ACCESS_97)]
     database = _open(file)
     relationships = database.relationships()
     tables: list[Found] = [_table(file, table, relationships) for table in database.tables()]

@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import feather, ipc
 
 from leadline.model.reading import ReadLog
-from leadline.sources.files import limits
+from leadline.sources import limits
 from leadline.sources.files.file import File
 from leadline.sources.files.formats.nesting import Flattening
 from leadline.sources.files.options import FileOptions

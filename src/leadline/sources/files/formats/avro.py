@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from leadline.arrays.types import json_text
 from leadline.model.reading import ReadLog
-from leadline.sources.files import limits
+from leadline.sources import limits
+from leadline.sources.batches.avro import record_batches
 from leadline.sources.files.file import File
-from leadline.sources.files.formats.avro_blocks import record_batches
 from leadline.sources.files.formats.nesting import Flattening
 from leadline.sources.files.options import FileOptions
 from leadline.sources.files.table import Found, Table

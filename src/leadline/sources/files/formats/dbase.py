@@ -13,9 +13,9 @@ from dbfread.codepages import guess_encoding
 
 from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
+from leadline.sources import limits
 from leadline.sources.databases import readings
 from leadline.sources.encodings import TextEncoding
-from leadline.sources.files import limits
 from leadline.sources.files.companions import local_path
 from leadline.sources.files.file import File
 from leadline.sources.files.formats.decoded import MISSING_ROWS, DecodedTable, by_column
@@ -24,6 +24,7 @@ from leadline.sources.files.options import FileOptions
 from leadline.sources.files.table import DocumentText, Field, Found
 
 _VISUAL_FOXPRO = (0x30, 0x31, 0x32)
+_DBASE_7 = (b"\x04", b"\x8c")
 _FLAGS = "0"
 """The type of the hidden field in which Visual FoxPro marks nulls and short texts."""
 _NULLABLE = 2
@@ -38,6 +39,7 @@ _TYPES = {
     "Y": pa.decimal128(19, 4),
 }
 _DELETED = "Rows marked as deleted, which the file still holds, skipped"
+_TOO_NEW = "It is from dBase 7, which is not read. Save it as dBase IV or as CSV."
 _NO_MEMOS = "Its memo file (.dbt or .fpt) is missing, so its long texts are not read"
 _NOT_DECODED = "Its text is not all in {}. Set `encoding` under `files` in a rule."
 
@@ -100,8 +102,11 @@ class DbaseTable(DecodedTable):
 
 def inspect(file: File, options: FileOptions) -> list[Found]:
     """Oracle's data files have the same extension."""
-    if not file.head().strip(b"\0") or file.head()[0] in b"\0":
+    version = file.head()[:1]
+    if version in b"\0":
         return [DocumentText(file)]
+    if version in _DBASE_7:
+        return [DocumentText.unread(file, _TOO_NEW)]
     with _opened(file) as table:
         own = _visible(table)
         if not own or sum(field.length for field in table.fields) + 1 != table.header.recordlen:

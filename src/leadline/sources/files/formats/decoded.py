@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from leadline.arrays.types import is_text
 from leadline.model.reading import ReadLog
-from leadline.sources.files import limits
+from leadline.sources import limits
 from leadline.sources.files.members import wider
 from leadline.sources.files.table import Field, KeptRows, Table
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from leadline.model.reading import ReadLog
+from leadline.sources import limits
 from leadline.sources.documents.pieces import may_be_personal
 from leadline.sources.encodings import NOT_TEXT, TextEncoding
-from leadline.sources.files import limits
 from leadline.sources.files.cells import Row, filled, has_text, kind_of, reach
 from leadline.sources.files.file import BLOCK_BYTES, HEAD_BYTES, File
 from leadline.sources.files.formats.delimited_dialect import (

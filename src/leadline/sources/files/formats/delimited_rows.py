@@ -13,8 +13,9 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from leadline.model.reading import LINES_KEPT, ReadLog, Tally
+from leadline.sources import limits
 from leadline.sources.encodings import TextEncoding
-from leadline.sources.files import limits, regions
+from leadline.sources.files import regions
 from leadline.sources.files.cells import Row, filled, kind_of, reach
 from leadline.sources.files.file import last_line_end
 from leadline.sources.files.formats.delimited_dialect import ONE_COLUMN, CsvDialect

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from leadline.model.errors import DatasetError, MissingExtraError
 from leadline.model.reading import ReadLog
-from leadline.sources.files import limits
+from leadline.sources import limits
 from leadline.sources.files.file import File
 from leadline.sources.files.formats.nesting import Flattening
 from leadline.sources.files.members import MemberTable

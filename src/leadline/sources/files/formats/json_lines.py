@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from leadline.model.reading import ReadLog
-from leadline.sources.files import limits
+from leadline.sources import limits
 from leadline.sources.files.file import HEAD_BYTES, last_line_end
 from leadline.sources.files.formats.json_stream import DECODER, Block
 from leadline.sources.files.table import EMPTY_ROWS, UNPARSED_ROWS

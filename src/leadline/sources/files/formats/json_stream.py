@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
-from leadline.sources.files import limits
+from leadline.sources import limits
 from leadline.sources.files.formats.json_bytes import whole_items
 from leadline.sources.files.formats.records import Number
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from lxml import etree
 
+from leadline.sources import limits
 from leadline.sources.documents.markup import local, xml_tree
 from leadline.sources.documents.plain import decode
-from leadline.sources.files import limits
 from leadline.sources.files.cells import MERGED, Row
 
 _EXCEL = "{urn:schemas-microsoft-com:office:spreadsheet}"

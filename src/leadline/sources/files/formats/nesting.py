@@ -1,6 +1,6 @@
 """Flattens Arrow's nested types into dotted columns of values, or of lists of values."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,7 +10,7 @@ from leadline.arrays.types import is_list, json_text
 from leadline.arrays.utf8 import escape_invalid, is_valid_text
 from leadline.model.hiding import without_personal
 from leadline.model.reading import ReadLog
-from leadline.sources.files import limits
+from leadline.sources import limits
 from leadline.sources.files.names import column_names
 from leadline.sources.files.table import Field
 
@@ -32,12 +32,25 @@ class Flattening:
         names = iter(labels if are_usable else column_names(labels))
         fields = [[_field(next(names), kind) for _, kind in own] for own in leaves]
         self._names = [[field.name for field in own] for own in fields]
+        self._top = schema.names
         self.fields = tuple(field for own in fields for field in own)
 
     def needed(self, columns: Sequence[str]) -> list[int]:
         """The positions of the top-level fields that hold these columns, or else of the first."""
         wanted = set(columns)
         return [n for n, own in enumerate(self._names) if wanted.intersection(own)] or [0]
+
+    def selected(
+        self,
+        read: Callable[[list[str] | None], Iterator[pa.RecordBatch]],
+        columns: Sequence[str],
+        log: ReadLog,
+    ) -> Iterator[pa.RecordBatch]:
+        """`read` gives the named top-level fields, or all. It takes a dot for a path's."""
+        positions, top = self.needed(columns), self._top
+        are_plain = len(set(top)) == len(top) and not any("." in name for name in top)
+        for batch in read([top[n] for n in positions] if are_plain else None):
+            yield self.apply(batch if are_plain else batch.select(positions), positions, log)
 
     def apply(
         self, batch: pa.RecordBatch, positions: Sequence[int], log: ReadLog

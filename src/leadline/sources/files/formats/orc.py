@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 import pyarrow as pa
 from pyarrow import orc
 
 from leadline.model.reading import ReadLog
-from leadline.sources.files import limits
+from leadline.sources import limits
+from leadline.sources.batches.orc import stripe_batches
 from leadline.sources.files.file import File
 from leadline.sources.files.formats.nesting import Flattening
 from leadline.sources.files.options import FileOptions
-from leadline.sources.files.table import BATCH_ROWS, Found, Table
+from leadline.sources.files.table import Found, Table
 
-_MEASURED_ROWS = 1024
-"""ORC does not tell how long its values are, so few are unpacked at a time."""
+_JOINED_BATCHES = 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,17 +32,10 @@ class OrcTable(Table):
         return range(self.stripes)
 
     def read(self, part: int, columns: Sequence[str], log: ReadLog) -> Iterator[pa.RecordBatch]:
-        positions = self.flattening.needed(columns)
         with self.file.open_native() as stream:
-            file = orc.ORCFile(stream)
-            names = file.schema.names
-            is_plain = len(set(names)) == len(names) and not any("." in name for name in names)
-            wanted = [names[n] for n in positions] if is_plain else None
-            read = file.iter_batches(batch_size=_MEASURED_ROWS, stripes=[part], columns=wanted)
-            own = (batch if wanted else batch.select(positions) for batch in read)
-            flat = (self.flattening.apply(batch, positions, log) for batch in own)
-            measured = limits.metered(flat, self.file.size)
-            while batches := list(islice(measured, BATCH_ROWS // _MEASURED_ROWS // 4)):
+            read = partial(stripe_batches, orc.ORCFile(stream), part)
+            measured = limits.metered(self.flattening.selected(read, columns, log), self.file.size)
+            while batches := list(islice(measured, _JOINED_BATCHES)):
                 yield pa.concat_batches(batches)
 
     def count_rows(self) -> int:

@@ -14,7 +14,7 @@ import pyarrow as pa
 from leadline.arrays.nested import as_lists
 from leadline.model.conversions import QUOTED
 from leadline.model.reading import ReadLog
-from leadline.sources.files import limits
+from leadline.sources import limits
 from leadline.sources.files.formats.nesting import KEYS, VALUES
 from leadline.sources.files.labels import is_proper_name
 from leadline.sources.files.names import column_names, is_data_key

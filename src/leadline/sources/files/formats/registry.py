@@ -64,7 +64,7 @@ def inspect(file: File, options: FileOptions) -> list[Found]:
         with file.reading(_FORMATS[name][0]):
             found: list[Found] = import_module(f"{__package__}.{name}").inspect(file, options)
     except (MissingExtraError, MissingProgramError) as error:
-        return [DocumentText(file, notes=(str(error),), problem=str(error))]
+        return [DocumentText.unread(file, str(error))]
     except DatasetError:
         if name == expected:
             raise

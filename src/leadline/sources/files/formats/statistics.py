@@ -13,7 +13,7 @@ from leadline.model.datasets import Dataset
 from leadline.model.errors import DatasetError, MissingExtraError
 from leadline.model.reading import ReadLog
 from leadline.model.wording import some
-from leadline.sources.files import limits
+from leadline.sources import limits
 from leadline.sources.files.file import File
 from leadline.sources.files.formats.decoded import MISSING_ROWS, DecodedTable
 from leadline.sources.files.names import column_names

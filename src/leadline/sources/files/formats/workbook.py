@@ -14,14 +14,16 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, Password
 
 from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
+from leadline.sources import limits
 from leadline.sources.documents.extract import read_document
-from leadline.sources.files import header, limits, regions
+from leadline.sources.files import header, regions
 from leadline.sources.files.cells import MERGED, Row, filled, has_text, used_columns
 from leadline.sources.files.file import File
 from leadline.sources.files.formats import delimited
 from leadline.sources.files.formats.delimited_rows import text_batch
 from leadline.sources.files.formats.markup_sheets import read_markup
-from leadline.sources.files.formats.workbook_parts import check_sizes, code_formats, shown
+from leadline.sources.files.formats.number_formats import shown
+from leadline.sources.files.formats.workbook_parts import workbook_parts
 from leadline.sources.files.header import Heading
 from leadline.sources.files.options import FileOptions
 from leadline.sources.files.table import (
@@ -43,7 +45,7 @@ _SIDE_BY_SIDE = "An empty column runs through it. Its two sides are read as one 
 
 
 @dataclass(frozen=True)
-class _Block:
+class _Region:
     """A stretch of a sheet's rows, parted into its table and the rest."""
 
     heading: Heading
@@ -79,26 +81,24 @@ class SheetTable(Table):
         if (kept := self.kept.take(log)) is not None:
             return iter(kept)
         sheet = _Book(self.file, self.file.content()).rows(self.sheet)
-        return _blocks(sheet, self.options)[self.position - 1].batches(log)
+        return _regions(sheet, self.options)[self.position - 1].batches(log)
 
 
 def inspect(file: File, options: FileOptions) -> list[Found]:
     content = file.content()
-    if _is_binary(content):
-        check_sizes(content)
-    elif not _is_markup(content):
+    if not (_is_binary(content) or _is_markup(content)):
         return delimited.inspect(file, options)
     try:
-        book = _Book(file, content)
+        book = _Book(file, content, is_measured=False)
     except PasswordError:
         return [DocumentText(file)]
     found: list[Found] = []
     has_outside = False
     for name in book.sheet_names:
-        for position, block in enumerate(_blocks(book.rows(name), options), 1):
-            has_outside |= bool(_other_text(block))
-            if block.is_table:
-                found.append(_table(file, name, position, block, options))
+        for position, region in enumerate(_regions(book.rows(name), options), 1):
+            has_outside |= bool(_other_text(region))
+            if region.is_table:
+                found.append(_table(file, name, position, region, options))
     if not found:
         return [DocumentText(file)]
     if has_outside or any(book.outside_cells()):
@@ -118,11 +118,14 @@ def _is_markup(content: bytes) -> bool:
 class _Book:
     """The sheets of a file, as rows of the text that their cells show."""
 
-    def __init__(self, file: File, content: bytes) -> None:
+    def __init__(self, file: File, content: bytes, is_measured: bool = True) -> None:
         self._name, self._content = file.unpacked_name, content
         self._markup = None if _is_binary(content) else read_markup(content)
         self.sheet_names: list[str | None] = list(self._markup.sheets) if self._markup else []
         if not self._markup:
+            self._parts = workbook_parts(content)
+            if not is_measured:
+                self._parts.check_sizes()
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
             sheets = self._book.sheets_metadata
             self.sheet_names += [s.name for s in sheets if s.typ == SheetTypeEnum.WorkSheet]
@@ -135,9 +138,10 @@ class _Book:
         """One stray cell may lie a million empty rows below the others. They stay empty here."""
         if self._markup or name is None:
             return self._markup.sheets[name] if self._markup else []
-        has_merges = b"opendocument" not in self._content[:100]
+        number = self._book.sheet_names.index(name)
+        merged = self._parts.merged_cells(number)
         try:
-            sheet = self._book.get_sheet_by_name(name, load_merged_cells=has_merges)
+            sheet = self._book.get_sheet_by_name(name, load_merged_cells=merged is None)
         except CalamineError as error:
             if "Cell limit" not in str(error):
                 raise
@@ -147,22 +151,21 @@ class _Book:
         values = sheet.iter_rows(preserve_errors=True)
         rows: list[Any] = [list(map(_text, r)) if r.count("") < len(r) else () for r in values]
         left, width = sheet.start[1], sheet.width
-        for (top, first), (_, last) in sheet.merged_cell_ranges if has_merges else ():
+        for (top, first), (_, last) in sheet.merged_cell_ranges if merged is None else merged:
             for at in range(max(first + 1 - left, 0), min(last + 1 - left, width)):
                 if top < len(rows) and rows[top] and not rows[top][at]:
                     rows[top][at] = MERGED
-        codes = code_formats(self._content, self._book.sheet_names.index(name))
-        for (number, column), code in codes.items():
-            row, at = rows[number] if number < len(rows) else (), column - left
+        for (top, column), code in self._parts.code_formats(number).items():
+            row, at = rows[top] if top < len(rows) else (), column - left
             if 0 <= at < len(row) and row[at].isdecimal() and row[at] == str(int(row[at])):
-                rows[number][at] = shown(int(row[at]), code)
+                rows[top][at] = shown(int(row[at]), code)
         return rows
 
 
 def _table(
-    file: File, name: str | None, position: int, block: _Block, options: FileOptions
+    file: File, name: str | None, position: int, region: _Region, options: FileOptions
 ) -> Table:
-    heading = block.heading
+    heading = region.heading
     table = SheetTable(
         file=file,
         sheet=name,
@@ -170,16 +173,16 @@ def _table(
         first_cells=heading.first_cells,
         fields=tuple(map(Field, heading.names)),
         layout=heading.layout,
-        notes=(*heading.notes, *[_SIDE_BY_SIDE] * block.has_empty_column),
+        notes=(*heading.notes, *[_SIDE_BY_SIDE] * region.has_empty_column),
         options=options,
     )
     if pa.total_allocated_bytes() < KEPT_BYTES:  # A crawl may meet thousands of workbooks.
-        table.kept.keep(list(block.batches(log := ReadLog())), log)
+        table.kept.keep(list(region.batches(log := ReadLog())), log)
     return table
 
 
-def _blocks(sheet: list[Row], options: FileOptions) -> list[_Block]:
-    blocks: list[_Block] = []
+def _regions(sheet: list[Row], options: FileOptions) -> list[_Region]:
+    found: list[_Region] = []
     for rows in regions.side_by_side(sheet, options):
         headings = header.find_tables(rows, options)
         for position, (start, end) in enumerate(pairwise([*headings, len(rows)]), 1):
@@ -187,11 +190,11 @@ def _blocks(sheet: list[Row], options: FileOptions) -> list[_Block]:
             bands = regions.side_by_side(rows[start:end], own)
             for band in bands:
                 heading = header.find_tables(band, own)[0] if bands[1:] else headings[start]
-                blocks.append(_block(band, heading))
-    return blocks
+                found.append(_region(band, heading))
+    return found
 
 
-def _block(rows: list[Row], heading: Heading) -> _Block:
+def _region(rows: list[Row], heading: Heading) -> _Region:
     start, end = heading.skipped, _end_of_table(rows, heading)
     used = used_columns(rows[start:end])
     labels = list(compress(chain(heading.labels, repeat("")), used))
@@ -214,7 +217,7 @@ def _block(rows: list[Row], heading: Heading) -> _Block:
         skipped.add(regions.TOTALS_ROW, len(totals), "the last row")
     for number in reversed(totals):
         del with_text[number]
-    return _Block(
+    return _Region(
         replace(heading, labels=labels, first_cells=list(compress(heading.first_cells, used))),
         with_text,
         [*heading.titles, *page_titles, *rows[end:]],
@@ -247,18 +250,18 @@ def _text(cell: Any) -> str:
     return cell.value if isinstance(cell, CellError) else str(cell)
 
 
-def _other_text(block: _Block) -> str:
-    rows = block.outside
-    if not block.is_table:
-        rows = [*rows, *block.heading.header, *block.body]
+def _other_text(region: _Region) -> str:
+    rows = region.outside
+    if not region.is_table:
+        rows = [*rows, *region.heading.header, *region.body]
     else:
-        rows = [*rows, block.heading.personal_labels]
+        rows = [*rows, region.heading.personal_labels]
     return "\n".join("\t".join(filter(None, row)) for row in rows if has_text(row))
 
 
 def _outside(file: File, options: FileOptions) -> Iterator[pa.RecordBatch]:
     book = _Book(file, file.content())
     for number, name in enumerate(book.sheet_names, 1):
-        if text := "\n".join(filter(None, map(_other_text, _blocks(book.rows(name), options)))):
+        if text := "\n".join(filter(None, map(_other_text, _regions(book.rows(name), options)))):
             yield from text_rows(f"sheet {number}", [text])
     yield from book.outside_cells()

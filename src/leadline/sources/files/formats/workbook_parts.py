@@ -1,190 +1,336 @@
-"""What calamine does not tell of a workbook: its number formats, and how much text cells share."""
+"""What calamine does not tell of a workbook: its number formats, and how large its sheets are.
+
+calamine builds the whole range of a sheet, with a copy of a shared text in each of its cells, and
+aborts the process where memory runs out. So the sheets are measured first.
+"""
 
 import re
 import struct
 import zipfile
-from collections.abc import Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property
 from io import BytesIO
 from itertools import product
+from typing import Any, NamedTuple
 
 import olefile
 from lxml import etree
 
 from leadline.model.errors import DatasetError
+from leadline.sources import limits
+from leadline.sources.documents import xls
 from leadline.sources.documents.markup import SAFE_XML, xml_tree
-from leadline.sources.documents.xls import shared_texts, substreams
-from leadline.sources.files import limits
+from leadline.sources.documents.sheets import varint
+from leadline.sources.files.formats.number_formats import code_format, format_of_shown
 from leadline.sources.signatures import identify
 
 Place = tuple[int, int]
 """A row and a column, from 0."""
 
-_CODE_FORMAT = re.compile(r"00+|[0#() /-]*[0#)][ /-]+[0#]*(?:00|####)")
-_MEASURE_FORMAT = re.compile(r"#+(?: [#0]{3})+|.*#/.*")
-"""Groups of thousands, and fractions."""
-_CONDITION = re.compile(r'\[[^\]]*\]|[\\"]')
-_STYLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*? s="(\d+)"')
-_SHARED_CELL = re.compile(rb't="s"[^>]*>\s*<(?:\w+:)?v>(\d+)')
-_SHORTEST_CELL = len('<c t="s"><v>0</v></c>')
-_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-_SHOWN_CODE = re.compile(r"0\d[\d -]*|\(?\d+\)?[\d ]*-[\d-]*\d")
-_MOST_ROWS = 1 << 20
-_OLD_CELL = 14
-_FORMAT, _STYLE, _STRINGS, _SHARED = 0x41E, 0xE0, 0xFC, 0xFD
-_NUMBER, _SHORT, _SHORTS, _FORMULA = 0x203, 0x27E, 0xBD, 6
+_CELL_BYTES = 32
+"""What calamine takes for any cell."""
 
 
-def shown(number: int, code_format: str) -> str:
-    """A whole number as the format shows it.
+class _Size(NamedTuple):
+    """Of the cells that calamine holds at once."""
 
-    >>> shown(2035, "00000"), shown(19091234, "000-00-0000")
-    ('02035', '019-09-1234')
-    """
-    digits, signs = list(str(number)), []
-    for sign in reversed(code_format):
-        signs.append(sign if sign not in "0#" else digits.pop() if digits else sign.strip("#"))
-    return "".join([*digits, *reversed(signs)]).removeprefix("()").lstrip(" -/")
+    spanned: int = 0
+    filled: int = 0
+    text: int = 0
+
+    @classmethod
+    def of(cls, rows: Sequence[int], columns: Sequence[int], text: int = 0) -> "_Size":
+        """From the row and the column of each filled cell."""
+        spanned = (max(rows) - min(rows) + 1) * (max(columns) - min(columns) + 1) if rows else 0
+        return cls(spanned, len(rows), text)
+
+    @classmethod
+    def total(cls, sizes: Iterable["_Size"]) -> "_Size":
+        return cls(*map(sum, zip(*sizes, strict=True)))
 
 
-def code_formats(content: bytes, sheet: int) -> dict[Place, str]:
-    """The cells whose format pads a number with zeros or parts its digits, as of a postcode."""
+class WorkbookParts(ABC):
+    def __init__(self, content: bytes) -> None:
+        self._content, self._unpacked = content, limits.unpacked(len(content))
+        self._text_limit = min(self._unpacked, limits.SHEET_TEXT, key=lambda own: own.most)
+
+    def check_sizes(self) -> None:
+        for size in self._sizes():
+            self._text_limit.check(size.text)
+            self._unpacked.check(size.filled * _CELL_BYTES)
+            limits.EMPTY_CELLS.check(size.spanned - size.filled)
+
+    @abstractmethod
+    def code_formats(self, sheet: int) -> dict[Place, str]:
+        """The cells whose format pads a number with zeros or parts its digits, as of a postcode."""
+
+    def merged_cells(self, sheet: int) -> list[tuple[Place, Place]] | None:
+        """The first and the last cell of each range. None where calamine tells them."""
+        return None
+
+    @abstractmethod
+    def _sizes(self) -> Iterator[_Size]:
+        """It may leave out a sheet that is surely small."""
+
+
+def workbook_parts(content: bytes) -> WorkbookParts:
     if identify(content, ["compound"]):
-        return _old_code_formats(content).get(sheet, {})
+        return _Xls(content)
     archive = zipfile.ZipFile(BytesIO(content))
-    if "content.xml" in archive.namelist():
-        return _open_code_formats(content).get(sheet, {})
-    if not {"xl/styles.xml", "xl/workbook.xml"} <= set(archive.namelist()):
-        return {}
-    styles = xml_tree(archive.read("xl/styles.xml"))
-    given = {f.get("numFmtId"): f.get("formatCode", "") for f in styles.iterfind("{*}numFmts/*")}
-    formats = [_code(given.get(xf.get("numFmtId"), "")) for xf in styles.iterfind("{*}cellXfs/*")]
-    if not (codes := {b"%d" % style: code for style, code in enumerate(formats) if code}):
-        return {}
-    cells = (cell.groups() for cell in _STYLED_CELL.finditer(_sheet_part(archive, sheet)))
-    return {(int(row) - 1, _column(name)): codes[s] for name, row, s in cells if s in codes}
-
-
-def check_sizes(content: bytes) -> None:
-    """calamine copies a shared text into each of its cells, and aborts where memory runs out."""
-    limit = min(limits.unpacked(len(content)), limits.SHEET_TEXT, key=lambda own: own.most)
-    if identify(content, ["compound"]):
-        limit.check(_old_shared_text(content, limit.most))
-        return
-    archive = zipfile.ZipFile(BytesIO(content))
-    unpacked = sum(entry.file_size for entry in archive.infolist())
+    unpacked, names = sum(entry.file_size for entry in archive.infolist()), archive.namelist()
     limits.unpacked(len(content)).check(unpacked)
     limits.WHOLE_FILE.check(unpacked)
-    for name in archive.namelist():
-        if name == "content.xml":
-            cells = _open_cells(content)
-            limit.check(sum(len(text) * len(r) * len(c) for _, r, c, text, _ in cells))
-        elif name.lower().endswith("sharedstrings.xml"):
-            sizes = list(map(len, re.split(rb"<(?:\w+:)?si\b", archive.read(name))[1:]))
-            if max(sizes, default=0) * unpacked // _SHORTEST_CELL > limit.most:
-                limit.check(max(_shared_text(archive, sizes), default=0))
+    kind = _Ods if "content.xml" in names else _Xlsb if "xl/workbook.bin" in names else _Xlsx
+    return kind(content, archive)
 
 
-def _shared_text(archive: zipfile.ZipFile, sizes: list[int]) -> Iterator[int]:
-    """Of each sheet. A size includes the tags around the text."""
-    tags = len("><t></t></si>")
-    for name in archive.namelist():
-        if "worksheets/" in name:
-            numbers = (int(cell[1]) for cell in _SHARED_CELL.finditer(archive.read(name)))
-            yield sum(sizes[number] - tags for number in numbers if number < len(sizes))
+class _Zipped(WorkbookParts):
+    def __init__(self, content: bytes, archive: zipfile.ZipFile) -> None:
+        super().__init__(content)
+        self._archive = archive
+
+    def _part(self, ending: str) -> bytes:
+        """Nothing if there is none."""
+        names = (name for name in self._archive.namelist() if name.lower().endswith(ending))
+        return next(map(self._archive.read, names), b"")
+
+    def _sheets(self, extension: str) -> Iterator[bytes]:
+        named = re.compile(rf"(?i).*sheets[/\\][^/\\]*\.{extension}")
+        return map(self._archive.read, filter(named.fullmatch, self._archive.namelist()))
+
+    def _linked(self, workbook: str, key: str) -> bytes:
+        links = xml_tree(self._part(f"/{workbook}.rels"))
+        target = next(link.get("Target") for link in links if link.get("Id") == key)
+        return self._part(target.lstrip("/").lower())
 
 
-def _code(number_format: str) -> str:
-    """Of a phone number's two sections, the later is for all its digits."""
-    sections = number_format.split(";")
-    bare = _CONDITION.sub("", sections[-1] if sections[0].startswith("[<") else sections[0])
-    return bare if _CODE_FORMAT.fullmatch(bare) and not _MEASURE_FORMAT.fullmatch(bare) else ""
+class _Xlsx(_Zipped):
+    _CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
+    _STYLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*? s="(\d+)"')
+    _SHARED_CELL = re.compile(rb't="s"[^>]*>\s*<(?:\w+:)?v>(\d+)')
+    _FAR_CELL = re.compile(rb' r="(?:[A-Z]{3}\d|[A-Z]{2}\d{5}|[A-Z]\d{6})')
+    """Without one, a sheet spans at most 7 million cells."""
+
+    def code_formats(self, sheet: int) -> dict[Place, str]:
+        if not self._codes:
+            return {}
+        entry = xml_tree(self._part("xl/workbook.xml")).findall("{*}sheets/*")[sheet]
+        [key] = (value for name, value in entry.attrib.items() if name.endswith("}id"))
+        cells = (c.groups() for c in self._STYLED_CELL.finditer(self._linked("workbook.xml", key)))
+        codes = self._codes
+        return {(int(row) - 1, _column(name)): codes[s] for name, row, s in cells if s in codes}
+
+    @cached_property
+    def _codes(self) -> dict[bytes, str]:
+        """By the number of a style."""
+        styles = xml_tree(self._part("xl/styles.xml") or b"<none/>")
+        given = {f.get("numFmtId"): f.get("formatCode") for f in styles.iterfind("{*}numFmts/*")}
+        formats = (given.get(style.get("numFmtId")) for style in styles.iterfind("{*}cellXfs/*"))
+        return {b"%d" % style: code for style, code in _codes(formats).items()}
+
+    def _sizes(self) -> Iterator[_Size]:
+        texts = re.split(rb"<(?:\w+:)?si\b", self._part("sharedstrings.xml"))[1:]
+        lengths = [len(text) - len("><t></t></si>") for text in texts]
+        longest = max(lengths, default=0)
+        for sheet in self._sheets("xml"):
+            if longest * len(sheet) // len('<c t="s"><v>0</v></c>') > self._text_limit.most:
+                shared = (int(cell[1]) for cell in self._SHARED_CELL.finditer(sheet))
+                yield _Size(text=_shared_text(shared, lengths))
+            if self._FAR_CELL.search(sheet):
+                rows, columns = defaultdict[bytes, int](int), set()
+                for cell in self._CELL.finditer(sheet):
+                    columns.add(cell[1])
+                    rows[cell[2]] += 1
+                size = _Size.of(list(map(int, rows)), list(map(_column, columns)))
+                yield size._replace(filled=sum(rows.values()))
 
 
-def _sheet_part(archive: zipfile.ZipFile, number: int) -> bytes:
-    sheet = xml_tree(archive.read("xl/workbook.xml")).findall("{*}sheets/*")[number]
-    [key] = (value for name, value in sheet.attrib.items() if name.endswith("}id"))
-    links = xml_tree(archive.read("xl/_rels/workbook.xml.rels"))
-    target = next(link.get("Target") for link in links if link.get("Id") == key)
-    return archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+class _Xlsb(_Zipped):
+    """After [MS-XLSB]."""
+
+    _ROW, _TEXT, _FORMAT, _STYLE, _SHEET, _CELL_STYLES = 0, 19, 44, 47, 156, 617
+    _BLANK, _SHARED, _SHORT = 1, 7, 11
+    """A kind of cell plus `_SHORT` is that kind in the next column, without its number."""
+
+    def code_formats(self, sheet: int) -> dict[Place, str]:
+        records = list(self._records(self._part("xl/styles.bin")))
+        given = {body[:2]: _wide_text(body, 2) for kind, body in records if kind == self._FORMAT}
+        first = next((n for n, (kind, _) in enumerate(records) if kind == self._CELL_STYLES), 0)
+        styles = (body[2:4] for kind, body in records[first:] if kind == self._STYLE)
+        if not (codes := _codes(map(given.get, styles))):
+            return {}
+        workbook = self._records(self._part("xl/workbook.bin"))
+        keys = [_wide_text(body, 8) for kind, body in workbook if kind == self._SHEET]
+        cells = self._cells(self._linked("workbook.bin", keys[sheet]))
+        styled = ((row, column, _number(body[:3])) for row, column, _, body in cells)
+        return {(row, column): codes[style] for row, column, style in styled if style in codes}
+
+    def _sizes(self) -> Iterator[_Size]:
+        texts = self._records(self._part("sharedstrings.bin"))
+        lengths = [_number(body[1:5]) for kind, body in texts if kind == self._TEXT]
+        for sheet in self._sheets("bin"):
+            rows, columns, shared = [], [], []
+            for row, column, kind, body in self._cells(sheet):
+                rows.append(row)
+                columns.append(column)
+                if kind == self._SHARED:
+                    shared.append(_number(body[4:8]))
+            yield _Size.of(rows, columns, _shared_text(shared, lengths))
+
+    def _cells(self, sheet: bytes) -> Iterator[tuple[int, int, int, bytes]]:
+        """Each filled one's row, column and kind, and its style followed by its value."""
+        row = column = 0
+        for kind, body in self._records(sheet):
+            if kind == self._ROW:
+                row = _number(body[:4])
+            elif kind < self._TEXT:
+                if kind > self._SHORT:
+                    kind, column = kind - self._SHORT, column + 1
+                else:
+                    column, body = _number(body[:4]), body[4:]
+                if kind != self._BLANK:
+                    yield row, column, kind, body
+
+    @staticmethod
+    def _records(part: bytes) -> Iterator[tuple[int, bytes]]:
+        at = 0
+        while at < len(part):
+            kind, at = varint(part, at)
+            size, at = varint(part, at)
+            yield kind, part[at : (at := at + size)]
+
+
+class _OdsSurvey(NamedTuple):
+    size: _Size
+    codes: dict[int, list[tuple[range, range, str]]]
+    """By sheet: the rows, the columns and the format of each run of cells that show a code."""
+    merged: dict[int, list[tuple[Place, Place]]]
+
+
+class _Ods(_Zipped):
+    """calamine reads all its sheets at once."""
+
+    _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+    _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
+    _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
+
+    def code_formats(self, sheet: int) -> dict[Place, str]:
+        runs = self._survey.codes[sheet]
+        return {place: code for rows, columns, code in runs for place in product(rows, columns)}
+
+    def merged_cells(self, sheet: int) -> list[tuple[Place, Place]]:
+        return self._survey.merged[sheet]
+
+    def _sizes(self) -> Iterator[_Size]:
+        yield self._survey.size
+
+    @cached_property
+    def _survey(self) -> _OdsSurvey:
+        edges: dict[int, tuple[set[int], set[int]]] = defaultdict(lambda: (set(), set()))
+        codes, merged, filled, text = defaultdict(list), defaultdict(list), 0, 0
+        for sheet, rows, columns, cell in self._runs():
+            edges[sheet][0].update((rows[0], rows[-1]))
+            edges[sheet][1].update((columns[0], columns[-1]))
+            shown, count = "".join(cell.itertext()), len(rows) * len(columns)
+            spaces = (int(s.get(f"{self._TEXT}c", 1)) for s in cell.iter(f"{self._TEXT}s"))
+            own = len(shown) + len(cell.get(f"{self._OFFICE}string-value", "")) + sum(spaces)
+            filled, text = filled + count, text + own * count
+            if "float" in cell.values() and (code := format_of_shown(shown)):
+                codes[sheet].append((rows, columns, code))
+            if width := int(cell.get(f"{self._TABLE}number-columns-spanned", 0)):
+                merged[sheet].append(((rows[0], columns[0]), (rows[0], columns[0] + width - 1)))
+        spanned = sum(_Size.of(list(rows), list(columns))[0] for rows, columns in edges.values())
+        return _OdsSurvey(_Size(spanned, filled, text), codes, merged)
+
+    def _runs(self) -> Iterator[tuple[int, range, range, Any]]:
+        """Each filled cell, with its sheet and the rows and columns that repeat it."""
+        sheet = top = 0
+        tags = f"{self._TABLE}table-row", f"{self._TABLE}table"
+        with self._archive.open("content.xml") as stream:
+            for _, row in etree.iterparse(stream, tag=tags, **SAFE_XML):
+                if row.tag == tags[1]:
+                    sheet, top = sheet + 1, 0
+                    continue
+                repeats = int(row.get(f"{self._TABLE}number-rows-repeated", 1))
+                rows, left = range(top, top := top + repeats), 0
+                for cell in row:
+                    repeats = int(cell.get(f"{self._TABLE}number-columns-repeated", 1))
+                    columns = range(left, left := left + repeats)
+                    if rows and columns and (len(cell) or cell.get(f"{self._OFFICE}value-type")):
+                        yield sheet, rows, columns, cell
+                row.clear()
+
+
+class _Xls(WorkbookParts):
+    """Excel 97 to 2003. calamine reads all its sheets at once."""
+
+    _FORMAT, _STYLE = 0x41E, 0xE0
+
+    def code_formats(self, sheet: int) -> dict[Place, str]:
+        workbook, *sheets = self._substreams
+        given = {
+            body[:2]: body[5:].decode("utf-16-le" if body[4] & 1 else "latin-1", "replace")
+            for kind, (body, *_) in workbook
+            if kind == self._FORMAT and body[4:]
+        }
+        styles = (body[2:4] for kind, (body, *_) in workbook if kind == self._STYLE)
+        if not (codes := _codes(map(given.get, styles))) or sheet >= len(sheets):
+            return {}
+        return {(r, c): codes[style] for r, c, style in _cells(sheets[sheet]) if style in codes}
+
+    def _sizes(self) -> Iterator[_Size]:
+        workbook, *sheets = self._substreams
+        tables = (chunks for kind, chunks in workbook if kind == xls.STRINGS)
+        lengths = [len(text) for chunks in tables for text in xls.shared_texts(chunks)]
+
+        def size(sheet: list[xls.BiffRecord]) -> _Size:
+            shared = (_number(chunks[0][6:10]) for kind, chunks in sheet if kind == xls.SHARED)
+            rows, columns, _ = list(zip(*_cells(sheet), strict=True)) or ((), (), ())
+            return _Size.of(rows, columns, _shared_text(shared, lengths))
+
+        yield _Size.total(map(size, sheets))
+
+    @cached_property
+    def _substreams(self) -> list[list[xls.BiffRecord]]:
+        """The workbook's own records, and then each sheet's. Other files have none."""
+        with olefile.OleFileIO(BytesIO(self._content)) as storage:
+            stream = storage.openstream("Workbook").read() if storage.exists("Workbook") else b""
+        found: list[list[xls.BiffRecord]] = []
+        with suppress(DatasetError, ValueError, struct.error):  # calamine names what is wrong.
+            found.extend(xls.substreams(stream))
+        return found or [[]]
+
+
+def _cells(sheet: list[xls.BiffRecord]) -> Iterator[tuple[int, int, int]]:
+    """Each filled one's row, column and style."""
+    for kind, chunks in sheet:
+        if kind == xls.SHORTS:
+            row, first = struct.unpack_from("<HH", chunks[0])
+            for n, (style,) in enumerate(struct.iter_unpack("<H4x", chunks[0][4:-2])):
+                yield row, first + n, style
+        elif kind in xls.CELLS_WITH_VALUES:
+            yield struct.unpack_from("<HHH", chunks[0])
+
+
+def _codes(formats: Iterable[str | None]) -> dict[int, str]:
+    """By the number of each style whose format is a code's."""
+    return {style: code for style, own in enumerate(formats) if (code := code_format(own or ""))}
+
+
+def _shared_text(numbers: Iterable[int], lengths: Sequence[int]) -> int:
+    return sum(lengths[number] for number in numbers if number < len(lengths))
 
 
 def _column(letters: bytes) -> int:
     return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters))) - 1
 
 
-def _open_cells(content: bytes) -> Iterator[tuple[int, range, range, str, bool]]:
-    """Of OpenDocument: a run's sheet, rows, columns and text, and whether it is a number."""
-    sheet = top = 0
-    with zipfile.ZipFile(BytesIO(content)).open("content.xml") as stream:
-        tags = f"{_TABLE}table-row", f"{_TABLE}table"
-        for _, element in etree.iterparse(stream, tag=tags, **SAFE_XML):
-            if element.tag == tags[1]:
-                sheet, top = sheet + 1, 0
-                continue
-            rows = range(top, top := top + int(element.get(f"{_TABLE}number-rows-repeated", 1)))
-            left = 0
-            for cell in element:
-                repeats = int(cell.get(f"{_TABLE}number-columns-repeated", 1))
-                columns = range(left, left := left + repeats)
-                if len(cell):
-                    yield sheet, rows, columns, "".join(cell.itertext()), "float" in cell.values()
-            element.clear()
+def _number(content: bytes) -> int:
+    return int.from_bytes(content, "little")
 
 
-@lru_cache(1)
-def _open_code_formats(content: bytes) -> dict[int, dict[Place, str]]:
-    """By sheet. Such a file holds what each cell shows."""
-    found: dict[int, dict[Place, str]] = {}
-    for sheet, rows, columns, text, is_number in _open_cells(content):
-        if is_number and _SHOWN_CODE.fullmatch(text) and len(rows) * len(columns) <= _MOST_ROWS:
-            code = re.sub(r"\d", "0", text)
-            found.setdefault(sheet, {}).update(dict.fromkeys(product(rows, columns), code))
-    return found
-
-
-def _old_records(content: bytes) -> Iterator[Sequence[tuple[int, list[bytes]]]]:
-    """Of the workbook and then of each sheet, in Excel 97 to 2003. Nothing for other files."""
-    with olefile.OleFileIO(BytesIO(content)) as storage:
-        stream = storage.openstream("Workbook").read() if storage.exists("Workbook") else b""
-    with suppress(DatasetError, ValueError, struct.error):  # calamine names what is wrong.
-        yield from substreams(stream)
-
-
-def _old_shared_text(content: bytes, harmless: int) -> int:
-    """calamine reads all the sheets of such a file at once."""
-    parts = _old_records(content)
-    tables = (chunks for kind, chunks in next(parts, ()) if kind == _STRINGS)
-    sizes = [len(text) for chunks in tables for text in shared_texts(chunks)]
-    if max(sizes, default=0) * len(content) // _OLD_CELL <= harmless:
-        return 0
-    cells = (chunks[0] for sheet in parts for kind, chunks in sheet if kind == _SHARED)
-    numbers = (int.from_bytes(cell[6:10], "little") for cell in cells)
-    return sum(sizes[number] for number in numbers if number < len(sizes))
-
-
-@lru_cache(1)
-def _old_code_formats(content: bytes) -> dict[int, dict[Place, str]]:
-    """By sheet."""
-    parts = _old_records(content)
-    workbook = [(kind, chunks[0]) for kind, chunks in next(parts, ())]
-    given = {
-        body[:2]: body[5:].decode("utf-16-le" if body[4] & 1 else "latin-1", "replace")
-        for kind, body in workbook
-        if kind == _FORMAT and body[4:]
-    }
-    styles = (_code(given.get(body[2:4], "")) for kind, body in workbook if kind == _STYLE)
-    codes = {style: code for style, code in enumerate(styles) if code}
-    return {
-        number: {place: codes[style] for place, style in _old_styles(sheet) if style in codes}
-        for number, sheet in enumerate(parts if codes else ())
-    }
-
-
-def _old_styles(sheet: Sequence[tuple[int, list[bytes]]]) -> Iterator[tuple[Place, int]]:
-    for kind, (body, *_) in sheet:
-        if kind in (_NUMBER, _SHORT, _SHORTS, _FORMULA):
-            row, first = struct.unpack_from("<HH", body)
-            for n, at in enumerate(range(4, len(body) - 2 if kind == _SHORTS else 5, 6)):
-                yield (row, first + n), int.from_bytes(body[at : at + 2], "little")
+def _wide_text(body: bytes, at: int) -> str:
+    return body[at + 4 :][: 2 * _number(body[at : at + 4])].decode("utf-16-le", "replace")

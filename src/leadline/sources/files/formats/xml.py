@@ -13,9 +13,9 @@ from lxml import etree
 
 from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
+from leadline.sources import limits
 from leadline.sources.documents.markup import local
 from leadline.sources.documents.pieces import may_be_personal
-from leadline.sources.files import limits
 from leadline.sources.files.file import HEAD_BYTES, File
 from leadline.sources.files.formats.records import (
     ID_FIELD,

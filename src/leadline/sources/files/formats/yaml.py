@@ -11,9 +11,9 @@ import yaml
 
 from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
+from leadline.sources import limits
 from leadline.sources.documents.pieces import may_be_personal
 from leadline.sources.encodings import TextEncoding
-from leadline.sources.files import limits
 from leadline.sources.files.file import File
 from leadline.sources.files.formats.nesting import KEYS
 from leadline.sources.files.formats.records import RecordTable, is_keyed

@@ -21,7 +21,7 @@ import pyarrow as pa
 from fastavro.read import LOGICAL_READERS
 
 from leadline.model.errors import DatasetError
-from leadline.sources.files import limits
+from leadline.sources import limits
 
 _HEADER = {
     "type": "record",

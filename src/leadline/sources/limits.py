@@ -1,4 +1,4 @@
-"""How much of a file is read. A file past a limit is refused, in words that name the limit.
+"""How much of a table's file is read. One past a limit is refused, in words that name the limit.
 
 A reader calls `check` on a size that it knows beforehand, and charges a `Meter` with sizes that it
 learns as it goes. One that yields Arrow batches from a packed format passes them through `metered`.
@@ -60,8 +60,10 @@ SHEET_TEXT = Limit(512 << 20, "A sheet's cells hold more text than the limit of 
 ITEMS = Limit(2_000_000, "A record's arrays hold more than the limit of 2 million items.")
 NESTING = Limit(64, "Its records nest deeper than the limit of 64 levels.")
 COLUMNS = Limit(20_000, "It has more than the limit of 20,000 columns.")
-CELLS = Limit(
-    10**8, "A sheet spans more than the limit of 100 million cells. Clear its stray cells."
+CELLS = Limit(10**8, "A sheet spans more than the limit of 100 million cells.")
+EMPTY_CELLS = Limit(
+    25_000_000,
+    "Its sheets span more than the limit of 25 million empty cells. Clear the stray cells.",
 )
 
 

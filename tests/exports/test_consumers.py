@@ -105,6 +105,16 @@ def test_dbt_gets_a_test_for_each_key_and_link():
     assert [list(test) for test in child["data_tests"]] == [["relationships"]]
 
 
+@pytest.mark.parametrize("version", [(1, 1), (1, 2)])
+def test_names_stay_text_in_both_versions_of_yaml(version):
+    names, reader = ["no", "y", "1e3", "0o17", "1:30", "null"], YAML(typ="safe", pure=True)
+    reader.version = version
+
+    [source] = reader.load(render("dbt", [table("t", names)], SOURCES))["sources"]
+
+    assert [column["name"] for column in source["tables"][0]["columns"]] == names
+
+
 def test_dbt_tells_the_rows_of_a_composite_key_apart():
     pairs = table("pairs", ["a", "b"], finding(PrimaryKey, "a", "b"))
     [source] = YAML(typ="safe").load(render("dbt", [pairs], SOURCES))["sources"]

@@ -5,10 +5,12 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from ruamel.yaml import YAML
 
 from leadline.model.errors import SettingsError
 from leadline.settings.file import editing, parse
 from leadline.settings.rewriting import Draft
+from leadline.settings.yaml_syntax import one_line
 
 FILE = """\
 # Ours.
@@ -113,3 +115,28 @@ def test_any_content_can_follow_any_other(contents):
 
         assert parse(text, Path()) == content
         assert text.startswith("# Ours.\n") and "# The end.\n" in text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("no", "y", "1:30", "010", "0o17", "0x1F", "1_000", "1e3", "-.5", "1.", ".inf", "~"),
+        *("TRUE", "2024-02-29", "2024-02-29 10:00:00", "1.2.3", "a://b:5/c?d=e", "a?b", "C:\\x"),
+    ],
+)
+def test_a_value_is_read_as_another_reader_of_yaml_1_2_reads_it(text):
+    line = f"value: [{text}]"
+
+    assert repr(parse(line, Path())) == repr(YAML(typ="safe", pure=True).load(line))
+
+
+@given(st.lists(st.text("ab01e ?:-#'é{*&!%@|,.\n\x85", max_size=4)))
+def test_any_text_on_one_line_is_read_back(given):
+    line = f"value: {one_line(given)}"
+
+    assert "\n" not in line and parse(line, Path()) == {"value": given}
+
+
+def test_endless_nesting_is_refused():
+    with pytest.raises(SettingsError, match="not valid YAML"):
+        parse("a: " + "[" * 100_000, Path())

@@ -165,15 +165,8 @@ def _as_json(entry: "NamedDomain") -> dict[str, Any]:
 
 
 def _print_definition(entry: "NamedDomain") -> None:
-    import io
-
-    from ruamel.yaml import YAML
-
     from leadline.cli import terminal
+    from leadline.workspace.domains import as_settings
 
-    yaml, text, domain = YAML(), io.StringIO(), entry.domain
-    yaml.default_flow_style, yaml.width = None, 4096
-    criteria = domain.model_dump(include=set() if domain.parts else {"min_percent", "min_rows"})
-    yaml.dump({entry.name: domain.written() | {"sensitive": domain.is_sensitive} | criteria}, text)
-    for line in text.getvalue().splitlines():
+    for line in as_settings(entry).splitlines():
         terminal.say(line)

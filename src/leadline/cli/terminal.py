@@ -3,24 +3,28 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import zip_longest
 
 import msgspec
 import typer
+from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from leadline.cli.places import grouped
 from leadline.model.errors import LeadlineError
 from leadline.model.runs import Progress
 
-_NARROWEST = 8
+_GAP = "  "
+_NARROWEST = 6
 _PIPED_WIDTH = 10_000
 """So that a row stays one line, for `grep` and for logs."""
 
 
 def printable(value: object, keep: str = "") -> str:
-    return "".join(c if c.isprintable() or c in keep else repr(c)[1:-1] for c in str(value))
+    if (text := str(value)).isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in keep else repr(c)[1:-1] for c in text)
 
 
 def console(stderr: bool = False) -> Console:
@@ -38,26 +42,23 @@ def heading(title: str) -> None:
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Whole numbers are grouped and set to the right, and None is blank."""
+    """Whole numbers are grouped and set to the right, and None is blank.
+
+    Rich's own tables take half a millisecond a row, and drop the columns that do not fit.
+    """
     rows, out = list(grouped(rows)), console()
-    out.width = max(out.width, _NARROWEST * len(headers))  # Rich drops columns that do not fit.
-    # The first column names the row, and one that is cut in two cannot be copied.
-    room = min(out.width // 2, out.width - _NARROWEST * (len(headers) - 1))
-    names_fit = all(len(_cell(row[0])) <= room for row in rows)
-    grid = Table(box=None, header_style="dim", padding=(0, 0, 0, 2))
-    for place, header in enumerate(headers):
-        is_count = any(type(row[place]) is int for row in rows)
-        grid.add_column(
-            Text(printable(header)),
-            justify="right" if is_count else "left",
-            overflow="fold",
-            no_wrap=place == 0 and names_fit,
-        )
-    for row in rows:
-        grid.add_row(*(cell if isinstance(cell, Text) else Text(_cell(cell)) for cell in row))
-    with out.capture() as drawn:
-        out.print(grid)
-    sys.stdout.writelines(f"{line.rstrip()}\n" for line in drawn.get().splitlines())
+    are_counts = [any(type(row[n]) is int for row in rows) for n in range(len(headers))]
+    texts = [list(map(_cell, row)) for row in (headers, *rows)]
+    needed = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
+    widths = _fitted(needed, out.width)
+
+    def lines(row: Sequence[str]) -> Iterator[str]:
+        cells = (_wrapped(text, width, out) for text, width in zip(row, widths, strict=True))
+        for parts in zip_longest(*cells, fillvalue=""):
+            yield "".join(map(_padded, parts, widths, are_counts)).rstrip()
+
+    out.print(Text("\n".join(lines(texts[0])), "dim"), soft_wrap=True)
+    sys.stdout.writelines(f"{line}\n" for row in texts[1:] for line in lines(row))
 
 
 def confirm(question: str, yes: bool) -> None:
@@ -87,6 +88,33 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
     with bars.Progress(*columns, console=console(stderr=True), transient=True, expand=True) as bar:
         task = bar.add_task("Starting", total=None)
         yield lambda p: bar.update(task, description=_status(p), completed=p.done, total=p.total)
+
+
+def _fitted(needed: Sequence[int], width: int) -> list[int]:
+    """The widest columns give way first.
+
+    The first column names the row, and a name that is cut in two cannot be copied. So it stays
+    whole unless it takes over half the width.
+    """
+    (first, *others), room = needed, width - len(_GAP) * len(needed)
+    names_fit = first <= min(width // 2, room - sum(min(each, _NARROWEST) for each in others))
+
+    def capped(most: int) -> list[int]:
+        return [first if names_fit else min(first, most), *(min(each, most) for each in others)]
+
+    caps = range(min(max(needed), room), _NARROWEST, -1)
+    return next((widths for widths in map(capped, caps) if sum(widths) <= room), capped(_NARROWEST))
+
+
+def _wrapped(text: str, width: int, out: Console) -> list[str]:
+    if cell_len(text) <= width:
+        return [text]
+    return [line.plain.rstrip() for line in Text(text).wrap(out, width, overflow="fold")]
+
+
+def _padded(text: str, width: int, is_count: bool) -> str:
+    padding = " " * (width - cell_len(text))
+    return _GAP + (padding + text if is_count else text + padding)
 
 
 def _log_line(progress: Progress) -> str:

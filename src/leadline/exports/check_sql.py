@@ -6,6 +6,7 @@ from datetime import date
 
 from sqlglot import exp
 
+from leadline.exports.outline import Tables
 from leadline.model.conditions import parse_condition
 from leadline.model.datasets import ColumnType
 from leadline.model.errors import LeadlineError
@@ -18,11 +19,15 @@ _NUMBER = re.compile(r"-?[0-9]+")
 _WITH_PATTERNS = ("postgres", "redshift", "duckdb", "mysql", "snowflake", "bigquery", "databricks")
 
 
-def own_checks(report: Report, checks: Iterable[ListedCheck]) -> list[ListedCheck]:
-    """Those whose columns still exist."""
-    names = set(report.dataset.column_names)
-    own = (c for c in checks if c.dataset == report.id and set(c.columns) <= names)
-    return [check for check in own if not check.when or check.when.column in names]
+def checks_by_table(known: Tables, checks: Iterable[ListedCheck]) -> dict[str, list[ListedCheck]]:
+    """Those whose columns still exist, and whose parent is exported too."""
+    grouped: dict[str, list[ListedCheck]] = {id_: [] for id_ in known}
+    for check in checks:
+        is_exported = check.dataset in known and (check.parent or check.dataset) in known
+        named = {*check.columns, *([check.when.column] if check.when else ())}
+        if is_exported and named.issubset(known[check.dataset].dataset.column_names):
+            grouped[check.dataset].append(check)
+    return grouped
 
 
 def rows_meant(when: When, report: Report, dialect: str) -> str:

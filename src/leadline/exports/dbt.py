@@ -1,6 +1,5 @@
 """A dbt sources file, with a test for each key, filled column, relationship and check."""
 
-import io
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,13 +8,13 @@ from functools import reduce
 from typing import Any
 from zlib import crc32
 
-from ruamel.yaml import YAML
 from sqlglot import exp
 
 from leadline.exports import outline
-from leadline.exports.check_sql import condition, own_checks, rows_meant
+from leadline.exports.check_sql import checks_by_table, condition, rows_meant
 from leadline.exports.outline import ascii_word, without_blanks
 from leadline.exports.platforms import Platforms, in_database
+from leadline.exports.yaml_text import rendered
 from leadline.model.datasets import Column, ColumnType, Dataset, SourceRecord
 from leadline.model.domains import DomainMatch
 from leadline.model.findings import Status
@@ -33,13 +32,7 @@ def render(
     reports: Sequence[Report], sources: Sequence[SourceRecord], checks: Sequence[ListedCheck] = ()
 ) -> bytes:
     project = _Project(outline.schema_tables(reports), Platforms(sources, reports), checks)
-    yaml = YAML(typ="safe", pure=True)
-    yaml.default_flow_style = False
-    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    yaml.version = (1, 1)  # As dbt reads it, so that a column named `no` is quoted.
-    content = io.BytesIO()
-    yaml.dump({"version": 2, "sources": project.sources()}, content)
-    return content.getvalue()
+    return rendered({"version": 2, "sources": project.sources()})
 
 
 class _Project:
@@ -48,7 +41,8 @@ class _Project:
     def __init__(
         self, known: outline.Tables, platforms: Platforms, checks: Sequence[ListedCheck]
     ) -> None:
-        self._known, self._platforms, self._checks = known, platforms, checks
+        self._known, self._platforms = known, platforms
+        self._checks = checks_by_table(known, checks)
         self._firm = outline.firm_keys(known)
         self._groups: dict[str, dict[str, Report]] = defaultdict(dict)
         for id_, report in known.items():
@@ -80,7 +74,7 @@ class _Project:
         keys = self._firm[report.id]
         name = dataset.path[-1] if in_database(dataset) else dataset.name
         tested = [link for link in links if self._is_testable(report, link)]
-        checks = [c for c in own_checks(report, self._checks) if c.parent in (None, *self._known)]
+        checks = self._checks[report.id]
         fresh = next((check for check in checks if check.kind is Kind.FRESH), None)
         checked = {
             check: self._checked(report, check)

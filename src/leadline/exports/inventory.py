@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
+from leadline.model.curation import Owner, Term
 from leadline.model.domains import DOMAINS, DomainMatch, NotSearched
+from leadline.model.findings import RowCount
 from leadline.model.loads import Lineage
 from leadline.model.reports import Report
 
+NEEDED_KINDS = (DomainMatch, NotSearched, RowCount, Lineage, Owner, Term)
 NOT_SEARCHED = "not searched"
 PARTLY_SEARCHED = "partly searched"
 CAN_BE_MISSED = (

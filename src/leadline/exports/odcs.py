@@ -1,17 +1,15 @@
 """An Open Data Contract Standard document: the schema, with the checks as its quality rules."""
 
-import io
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 from uuid import NAMESPACE_URL, uuid5
 
-from ruamel.yaml import YAML
-
 from leadline.exports import outline
-from leadline.exports.check_sql import condition, own_checks, rows_meant
+from leadline.exports.check_sql import checks_by_table, condition, rows_meant
 from leadline.exports.outline import without_blanks
 from leadline.exports.platforms import Platforms, in_database
+from leadline.exports.yaml_text import rendered
 from leadline.model.curation import Owner
 from leadline.model.datasets import Column, ColumnType, SourceRecord
 from leadline.model.domains import DomainMatch
@@ -57,12 +55,7 @@ def render(
         schema=list(map(contract.table, known.values())),
         slaProperties=[contract.latency(c) for c in contract.checks if c.kind is Kind.FRESH],
     )
-    yaml, content = YAML(typ="safe", pure=True), io.BytesIO()
-    yaml.default_flow_style, yaml.width = False, 4096
-    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    yaml.version = (1, 1)  # As its tools read it, so that a column named `no` is quoted.
-    yaml.dump(document, content)
-    return content.getvalue()
+    return rendered(document)
 
 
 class _Contract:
@@ -79,10 +72,7 @@ class _Contract:
             id_: outline.distinct_names({c: c for c in r.dataset.column_names}, outline.ascii_word)
             for id_, r in known.items()
         }
-        self._checks = {
-            id_: [c for c in own_checks(report, checks) if c.parent in (None, *known)]
-            for id_, report in known.items()
-        }
+        self._checks = checks_by_table(known, checks)
         self.checks = [check for own in self._checks.values() for check in own]
 
     def table(self, report: Report) -> Yaml:

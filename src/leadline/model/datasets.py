@@ -1,6 +1,6 @@
 """What a crawl finds: sources, datasets and their columns."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -165,16 +165,19 @@ def find_dataset(given: str, names: Mapping[str, str], copies: Container[str] = 
     if given in names:
         return given
     dotted, loose = given.replace(".", "/"), given.strip().casefold()
-    shown = {id_: f"/{id_.rpartition('/')[0]}/{name}" for id_, name in names.items()}
-    ways = (
-        [id_ for id_, name in names.items() if name == given],
-        [id_ for id_ in names if shown[id_] == f"/{given}"],
-        [id_ for id_ in names if id_.endswith(f"/{given}") or shown[id_].endswith(f"/{given}")],
-        [id_ for id_ in names if f"/{id_}".endswith(f"/{dotted}")],
-        [id_ for id_, name in names.items() if name.casefold() == loose],
-        [i for i in names if any(f"/{t}".casefold().endswith(f"/{loose}") for t in (i, shown[i]))],
+
+    def ends(id_: str) -> tuple[str, str]:
+        return f"/{id_}", f"/{id_.rpartition('/')[0]}/{names[id_]}"
+
+    ways: tuple[Callable[[str], bool], ...] = (
+        lambda id_: names[id_] == given,
+        lambda id_: ends(id_)[1] == f"/{given}",
+        lambda id_: any(each.endswith(f"/{given}") for each in ends(id_)),
+        lambda id_: f"/{id_}".endswith(f"/{dotted}"),
+        lambda id_: names[id_].casefold() == loose,
+        lambda id_: any(each.casefold().endswith(f"/{loose}") for each in ends(id_)),
     )
-    matches = next(filter(None, ways), [])
+    matches = next(filter(None, (list(filter(way, names)) for way in ways)), [])
     matches = [id_ for id_ in matches if id_ not in copies] or matches
     if not matches:
         raise NotFoundError.among("dataset", given, [*names.values(), *names])

@@ -20,17 +20,17 @@ def read_document(path: Path) -> Mapping[str, Any]:
 
 
 def parse(content: bytes | str, path: Path) -> Mapping[str, Any]:
-    from ruamel.yaml import YAML
-    from ruamel.yaml.constructor import DuplicateKeyError
-    from ruamel.yaml.error import YAMLError
+    from yaml import YAMLError
+
+    from leadline.settings.yaml_syntax import RepeatedNameError, loaded
 
     try:
-        document = YAML(typ="safe").load(content)
-    except YAMLError as error:  # Its own message quotes the file, passwords and all.
+        document = loaded(content)
+    except (YAMLError, RecursionError) as error:  # Its message quotes the file, passwords too.
         mark = getattr(error, "problem_mark", None)
         line = f" at line {mark.line + 1}" if mark else ""
         fix = "Check its indents, quotes and brackets, and save it as UTF-8."
-        if isinstance(error, DuplicateKeyError):
+        if isinstance(error, RepeatedNameError):
             fix = "A name is given twice."
         raise SettingsError(f"{path} is not valid YAML{line}. {fix}") from None
     except ValueError:

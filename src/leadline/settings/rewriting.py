@@ -4,14 +4,15 @@ A YAML library that loads and dumps ties each comment to the value above it, so 
 the next entry's comment along. Here a comment belongs to the entry that it stands directly above.
 """
 
-import io
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import Any
 
-from ruamel.yaml import YAML, events
+from yaml import CSafeLoader, events, parse, scan
+
+from leadline.settings.yaml_syntax import dumped, inline
 
 _ABSENT: Any = object()
 
@@ -46,7 +47,7 @@ class Draft:
         self._origins: dict[int, tuple[Any, Any]] = {}
         self.document: dict[str, Any] = self._copy(content)
         self._ends = _ends_of_content(text, self._lines)
-        stream = YAML().parse(text)
+        stream = parse(text, CSafeLoader)
         first = next((e for e in stream if isinstance(e, events.CollectionStartEvent)), None)
         end = len(self._lines)
         self._root = self._entry(first, stream) if first else _Entry(None, end, end, 0)
@@ -96,11 +97,8 @@ class Draft:
             entry.stop = child.stop = max(child.stop, child.start + 1)
             entry.entries.append(child)
         if event.flow_style:
-            entry.is_flow, entry.stop, entry.entries = (
-                bool(entry.entries),
-                _stop(inner.end_mark),
-                [],
-            )
+            entry.is_flow, entry.stop = bool(entry.entries), _stop(inner.end_mark)
+            entry.entries = []
         return entry
 
     def _block(self, entries: list[_Entry], old: Any, new: Any, start: int, stop: int) -> list[str]:
@@ -176,8 +174,7 @@ class Draft:
         """With the comments that stood beside the old value, and in its style."""
         rests = (self._lines[n][self._ends.get(n, 0) :] for n in range(entry.start, entry.stop))
         beside, *others = [rest for rest in rests if "#" in rest] or [""]
-        if entry.is_flow and isinstance(value, dict | list):
-            value = YAML().load(one_line(value))
+        value = inline(value) if entry.is_flow else value
         if entry is not self._root:
             value = [value] if entry.key is None else {entry.key: value}
         first, *rest = _dumped(value, entry.column)
@@ -197,42 +194,15 @@ class Draft:
         return number not in self._ends and "#" in line and _indent(line) > deeper_than
 
 
-def one_line(value: Any) -> str:
-    """
-    >>> one_line({"random": 500}), one_line("no: yes"), one_line(True)
-    ('{random: 500}', "'no: yes'", 'true')
-    """
-    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
-    yaml.default_flow_style, yaml.width = True, 2**20
-    yaml.representer.sort_base_mapping_type_on_output = False
-    is_bare = not isinstance(value, dict | list)
-    yaml.dump([value] if is_bare else value, text)
-    return text.getvalue().strip()[1:-1] if is_bare else text.getvalue().strip()
-
-
-def compact(item: dict[str, Any]) -> Any:
-    """An item of a list that is to be written on one line."""
-    loaded = YAML().load(one_line(item))
-    if len(item) == 1:
-        loaded.fa.set_block_style()
-    return loaded
-
-
 def _dumped(value: Any, column: int) -> list[str]:
-    yaml, text = YAML(), io.StringIO()
-    yaml.width = 2**20
-    yaml.representer.ignore_aliases = lambda _: True
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    yaml.dump(value, text)
-    lines = text.getvalue().removesuffix("\n").split("\n")
-    margin = _indent(lines[0])
-    return [line and " " * column + line[margin:] for line in lines]
+    lines = dumped(value).removesuffix("\n").split("\n")
+    return [" " * column + line for line in lines]
 
 
 def _ends_of_content(text: str, lines: list[str]) -> dict[int, int]:
     """For each line that holds more than a comment, the column at which that ends."""
     ends: dict[int, int] = {}
-    for token in YAML(typ="safe", pure=True).scan(text):
+    for token in scan(text, CSafeLoader):
         start, end = token.start_mark, token.end_mark
         if end.index > start.index:
             ends |= {number: len(lines[number]) for number in range(start.line, end.line)}

@@ -1,4 +1,4 @@
-"""All that an assistant may ask. Its answers leave the house, so they pass `fit_to_leave`."""
+"""All that an assistant may ask. Its answers go to another program, so they pass `fit_to_leave`."""
 
 from __future__ import annotations
 
@@ -93,7 +93,7 @@ class Assistant:
     @property
     def _context(self) -> UserContext:
         """Rights and settings are read anew, so that a change holds from the next question."""
-        self._resources.reload_settings()
+        self._resources.follow_settings()
         rights = rights_of(self._resources.catalog.accounts, self._user)
         named = {source for each in (rights.user, *rights.groups) for source in each.levels}
         levels = {source: rights.level(source) for source in (EVERY_SOURCE, *named)}

@@ -24,7 +24,6 @@ class Authenticator:
         workspace.settings_file.check()
         self._credentials = Credentials(workspace.catalog.accounts)
         self._attempts = _Attempts()
-        self._settings_state = self._file_state()
         self.hosts = workspace.settings.web.hosts
 
     def owners_link(self) -> str:
@@ -50,19 +49,11 @@ class Authenticator:
     def admit(self, secret: str, kind: CredentialKind) -> Workspace:
         """Rights and settings are read anew, so that a change holds from the next request."""
         user = self._credentials.holder(secret, kind)
-        if (state := self._file_state()) != self._settings_state:
-            self._workspace.reload_settings()
-            self._settings_state = state
+        self._workspace._owners.follow_settings()
         return self._workspace.for_user(user)
 
     def close(self) -> None:
         self._workspace.close()
-
-    def _file_state(self) -> tuple[int, int] | None:
-        with suppress(FileNotFoundError):
-            status = self._workspace.config.stat()
-            return status.st_mtime_ns, status.st_size
-        return None
 
 
 class _Attempts:

@@ -5,10 +5,12 @@ from pathlib import Path
 from leadline.discovery.brief.meanings import lookups_of, meaning_of
 from leadline.discovery.brief.writer import NEEDED_KINDS, BriefWriter
 from leadline.model.brief import ColumnMeaning, Problem, SourceBrief
-from leadline.model.datasets import source_of
 from leadline.model.profiles import ValueSummary
+from leadline.model.reports import Report
 from leadline.pipeline.value_policy import fit_to_leave
-from leadline.workspace.policy import AccessPolicy
+from leadline.workspace.policy import AccessPolicy, Kinds
+
+_WITHOUT_VALUES = [kind for kind in NEEDED_KINDS if kind is not ValueSummary]
 
 
 def brief(policy: AccessPolicy, source: str | None) -> SourceBrief:
@@ -19,8 +21,9 @@ def brief(policy: AccessPolicy, source: str | None) -> SourceBrief:
 def problems(policy: AccessPolicy, source: str | None, dataset: str | None) -> list[Problem]:
     if dataset is None:
         return _writer(policy, _named(policy, source)).problems()
-    id_ = policy.find(dataset).id
-    return _writer(policy, source_of(id_)).problems(id_)
+    own = fit_to_leave(policy.report(dataset, NEEDED_KINDS))
+    others = _reports(policy, own.dataset.source, _WITHOUT_VALUES)  # Judging values takes longest.
+    return BriefWriter([own if r.id == own.id else r for r in others], {}).problems(own.id)
 
 
 def meaning(policy: AccessPolicy, dataset: str, column: str, version: int | None) -> ColumnMeaning:
@@ -32,9 +35,13 @@ def meaning(policy: AccessPolicy, dataset: str, column: str, version: int | None
 
 
 def _writer(policy: AccessPolicy, source: str | None) -> BriefWriter:
-    found = policy.resources.catalog.reports(kinds=NEEDED_KINDS, source=source)
-    reports = [fit_to_leave(policy.redacted(r)) for r in found if policy.sees(r.id)]
+    reports = list(map(fit_to_leave, _reports(policy, source, NEEDED_KINDS)))
     return BriefWriter(reports, policy.queries.recounted())
+
+
+def _reports(policy: AccessPolicy, source: str | None, kinds: Kinds) -> list[Report]:
+    found = policy.resources.catalog.reports(kinds=kinds, source=source)
+    return [policy.redacted(report) for report in found if policy.sees(report.id)]
 
 
 def _named(policy: AccessPolicy, source: str | None) -> str | None:

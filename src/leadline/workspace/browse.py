@@ -6,14 +6,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from leadline.exports.inventory import CAN_BE_MISSED, InventoryRow, inventory
+from leadline.exports.inventory import CAN_BE_MISSED, NEEDED_KINDS, InventoryRow, inventory
 from leadline.model.browsing import Outline, Page, ReviewFilter, Totals, Window
-from leadline.model.curation import Owner, Term
 from leadline.model.datasets import Dataset
-from leadline.model.domains import DomainMatch, NotSearched
-from leadline.model.findings import RowCount
 from leadline.model.keys import Relationship
-from leadline.model.loads import Lineage
 from leadline.model.records import Records
 from leadline.workspace.policy import AccessPolicy, UserContext
 from leadline.workspace.review import Review
@@ -150,8 +146,7 @@ class Browse:
         page = policy.queries.personal(window, source, unsearched, domains)
         ids = {each.id for each in page.items}
         copies = () if unsearched else policy.queries.copies_of(ids)
-        kinds = (DomainMatch, NotSearched, RowCount, Lineage, Owner, Term)
-        reports = policy.reports({*ids, *copies}, kinds)
+        reports = policy.reports({*ids, *copies}, NEEDED_KINDS)
         listed = (row for row in inventory(reports) if row.dataset in ids)
         rows = [row for row in listed if bool(row.not_searched) == unsearched]
         rows = [row for row in rows if domains is None or row.domain in domains]

@@ -14,6 +14,7 @@ from leadline.discovery.steps import caught
 from leadline.model.access import Privilege
 from leadline.model.checks import CheckResult, CheckRun, Learnt, Measurement
 from leadline.model.datasets import DatasetKind, find_dataset
+from leadline.model.domains import DomainMatch
 from leadline.model.errors import NotFoundError, SettingsError
 from leadline.model.findings import Stage
 from leadline.model.keys import Leftover
@@ -25,10 +26,9 @@ from leadline.model.reports import Report
 from leadline.model.runs import ScanRequest, ScanResult
 from leadline.pipeline.fetching import ALL_ROWS_UP_TO
 from leadline.pipeline.session import Session
-from leadline.pipeline.settings_layout import SettingsLayout
 from leadline.pipeline.value_policy import fit_to_leave
 from leadline.workspace import webhook
-from leadline.workspace.policy import AccessPolicy, UserContext
+from leadline.workspace.policy import AccessPolicy, Kinds, UserContext
 from leadline.workspace.resources import PathLike
 
 _MOST_VIOLATIONS = 1000
@@ -48,7 +48,7 @@ class Checks:
     def results(self) -> Records[CheckResult]:
         """What the last scan found for each. One that no scan has run has no figures."""
         policy = self._context.policy()
-        find = _finder(policy)
+        find = _finder(policy, [CheckResult])
         visible = _visible(policy, find).items()
         return Records(_stored(policy, find, request, name) for name, request in visible)
 
@@ -93,7 +93,7 @@ class Checks:
 
     def _listed(self, policy: AccessPolicy) -> tuple[dict[str, str], set[object]]:
         """What the settings call each dataset that has a list, and what the lists are about."""
-        find, stated = _finder(policy), set()
+        find, stated = _finder(policy, ()), set()
         section = self._resources.settings.document.get("checks") or {}
         lists = {}
         for name in (name for name, given in section.items() if isinstance(given, list)):
@@ -105,7 +105,7 @@ class Checks:
         return lists, stated
 
     def _save(self, learnt: Sequence[Learnt], lists: dict[str, str]) -> None:
-        from leadline.settings.rewriting import compact
+        from leadline.settings.yaml_syntax import compact
 
         with self._resources.editing_settings() as document:
             section = document["checks"] = document.get("checks") or {}
@@ -117,11 +117,9 @@ class Checks:
 
 def as_settings(learnt: Iterable[Learnt]) -> str:
     """The `checks` section that holds them, as YAML."""
-    from leadline.settings.rewriting import Draft, compact
+    from leadline.settings.yaml_syntax import compact, dumped
 
-    draft = Draft("", {})
-    draft.document["checks"] = {each.dataset: list(map(compact, each.lines)) for each in learnt}
-    return draft.text()
+    return dumped({"checks": {each.dataset: list(map(compact, each.lines)) for each in learnt}})
 
 
 def check(
@@ -166,7 +164,7 @@ def after_scan(policy: AccessPolicy, request: ScanRequest, scan: ScanResult) -> 
     if request.crawl_only or (request.plugins is not None and "checks" not in request.plugins):
         return scan
     stopped = next((f.message for f in scan.failures if f.plugin == ChecksPlugin.name), None)
-    find, results = _finder(policy), []
+    find, results = _finder(policy, [CheckResult]), []
     for name, each in _requests(policy).items():
         found = unmeasured(each, name, stopped) if stopped else _stored(policy, find, each, name)
         unrun = f"The checks plugin did not run on {found.dataset}."
@@ -177,7 +175,7 @@ def after_scan(policy: AccessPolicy, request: ScanRequest, scan: ScanResult) -> 
 
 def for_export(policy: AccessPolicy) -> list[ListedCheck]:
     """By their datasets' ids. None tells a value of a sensitive column, or one the user lacks."""
-    find, found = _finder(policy), []
+    find, found = _finder(policy, (Relationship, DomainMatch)), []
     for request in _visible(policy, find).values():
         with suppress(NotFoundError):
             report, *parents = _sides(find, request)
@@ -199,13 +197,19 @@ def for_export(policy: AccessPolicy) -> list[ListedCheck]:
     return found
 
 
-def _finder(policy: AccessPolicy) -> Callable[[str], Report]:
-    """Many checks name one dataset, so it is looked for once, whether or not it is found."""
+def _finder(policy: AccessPolicy, kinds: Kinds = None) -> Callable[[str], Report]:
+    """Many checks name one dataset, so it is looked for once, whether or not it is found.
+
+    With `kinds`, those that the checks give by their ids are read together.
+    """
+    named = {name for request in _requests(policy).values() for name in _datasets(request)}
+    ids = [] if kinds is None else list(filter(policy.sees, named))
+    known = {report.id: report for report in policy.resources.catalog.reports(ids, kinds=kinds)}
 
     @cache
     def look_up(name: str) -> Report | NotFoundError:
         try:
-            return policy.find(name)
+            return known.get(name) or policy.find(name, kinds=kinds)
         except NotFoundError as error:
             return error
 
@@ -218,7 +222,7 @@ def _finder(policy: AccessPolicy) -> Callable[[str], Report]:
 
 
 def _requests(policy: AccessPolicy) -> dict[str, Check]:
-    return SettingsLayout(policy.resources.settings).named_checks
+    return policy.resources.layout.named_checks
 
 
 def _visible(policy: AccessPolicy, find: Callable[[str], Report]) -> dict[str, Check]:
@@ -231,7 +235,11 @@ def _visible(policy: AccessPolicy, find: Callable[[str], Report]) -> dict[str, C
 
 
 def _sides(find: Callable[[str], Report], request: Check) -> list[Report]:
-    return [find(name) for name in (request.dataset, request.other_dataset) if name is not None]
+    return list(map(find, _datasets(request)))
+
+
+def _datasets(request: Check) -> list[str]:
+    return [name for name in (request.dataset, request.other_dataset) if name is not None]
 
 
 def _called(

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import MISSING, dataclass, field, fields, replace
-from functools import cache
 from math import prod
 from typing import Literal
 
@@ -26,7 +25,7 @@ from leadline.model.versions import now
 from leadline.model.wording import counted, with_columns
 from leadline.workspace.decisions import DecisionStep, claim_of, revert, save
 from leadline.workspace.edits import Values, changes
-from leadline.workspace.finding_lookup import FindingLookup
+from leadline.workspace.finding_lookup import FindingLookup, reader
 from leadline.workspace.policy import UserContext
 
 Verb = Literal["accept", "reject", "replace", "undo"]
@@ -72,10 +71,11 @@ class Curation(FindingLookup):
         with self.together() as batch:
             for key in (each for each in findings if isinstance(each, Key) and not broken):
                 self._require_distinct(key)
+            chosen = set(map(claim_of, findings))
             rivals = {claim_of(rival): rival for each in findings for rival in self._rivals(each)}
-            for chosen in (*findings, *(step.finding for step in batch.steps)) if rivals else ():
-                rivals.pop(claim_of(chosen), None)
-            self._revise("reject", rivals.values(), Status.REJECTED)
+            if rivals.keys() - chosen:
+                chosen.update(claim_of(step.finding) for step in batch.steps)
+            self._revise("reject", (rivals[c] for c in rivals if c not in chosen), Status.REJECTED)
             self._revise("accept", findings, Status.ACCEPTED)
 
     def reject(self, *findings: Finding) -> None:
@@ -149,7 +149,7 @@ class Curation(FindingLookup):
                 del batch.steps[before:]
                 raise
             return
-        self._batch, self._read = (batch := Batch()), cache(self._context.policy().report)
+        self._batch, self._read = (batch := Batch()), reader(self._context.policy())
         try:
             yield batch
         finally:

@@ -334,6 +334,16 @@ class Domains:
             value_policy.follow_definitions(self._resources.catalog, self._library)
 
 
+def as_settings(entry: NamedDomain) -> str:
+    """Its entry in the `domains` section, as YAML, with the defaults that decide a match."""
+    from leadline.settings.yaml_syntax import dumped, inline
+
+    domain = entry.domain
+    criteria = domain.model_dump(include=set() if domain.parts else {"min_percent", "min_rows"})
+    fields = domain.written() | {"sensitive": domain.is_sensitive} | criteria
+    return dumped({entry.name: {n: v if n == "formats" else inline(v) for n, v in fields.items()}})
+
+
 def _forget_in_terms(glossary: Mapping[str, Any], deleted: Container[str]) -> None:
     for term in glossary.values():
         if term and term.get("domains"):

@@ -11,16 +11,20 @@ from typing import Any
 import msgspec
 
 from leadline.catalog.catalog import Catalog
+from leadline.exports import inventory
 from leadline.exports.formats import render
 from leadline.exports.json_export import column_json, dataset_json, relationship_json
 from leadline.model.checks import Outcome
+from leadline.model.conversions import Conversion
+from leadline.model.curation import Description
 from leadline.model.domains import DomainMatch
 from leadline.model.encoding import digest
 from leadline.model.errors import CatalogError, NoCatalogError, SettingsError
 from leadline.model.export_formats import find_format
 from leadline.model.findings import Finding
-from leadline.model.keys import Relationship
+from leadline.model.keys import PrimaryKey, Relationship, UniqueKey
 from leadline.model.listed_checks import ListedCheck
+from leadline.model.profiles import Profile
 from leadline.model.reports import Report
 from leadline.pipeline.value_policy import fit_to_leave
 from leadline.workspace.policy import AccessPolicy
@@ -29,6 +33,12 @@ from leadline.workspace.resources import Resources
 
 _WITH_VALUES = ("json", "html")
 _INVENTORIES = ("csv", "xlsx")
+_OF_SCHEMAS = (
+    *inventory.NEEDED_KINDS,
+    *(PrimaryKey, UniqueKey, Relationship, Profile, Conversion, Description),
+)
+_KINDS = dict.fromkeys(_WITH_VALUES) | dict.fromkeys(_INVENTORIES, inventory.NEEDED_KINDS)
+"""What each format needs of the findings. None is all."""
 _FILE_DATABASES = ("sqlite:///", "duckdb:///")
 
 
@@ -53,7 +63,7 @@ def export(
             reveal=report.dataset.column_names if format in _WITH_VALUES else (),
             action=f"{format} export",
         )
-        for report in catalog.reports(version=version, source=source)
+        for report in catalog.reports(None, version, _KINDS.get(format, _OF_SCHEMAS), source)
         if policy.sees(report.id)
     ]
     if format in _WITH_VALUES:

@@ -3,15 +3,25 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 
+from leadline.catalog.listings import REVIEWED_KINDS
 from leadline.model.browsing import FindingRef
-from leadline.model.curation import Description, DraftDescription, Term
+from leadline.model.curation import Description, DraftDescription, Owner, Term
 from leadline.model.domains import SENSITIVE, DomainMatch, Match
 from leadline.model.errors import NotFoundError, SettingsError
 from leadline.model.findings import Finding
 from leadline.model.keys import Key, PrimaryKey, Relationship, UniqueKey
+from leadline.model.profiles import Profile
 from leadline.model.reports import Report
-from leadline.workspace.policy import UserContext
+from leadline.workspace.policy import AccessPolicy, UserContext
+
+_NEEDED = (*REVIEWED_KINDS, Description, Owner, Profile)
+
+
+def reader(policy: AccessPolicy) -> Callable[[str], Report]:
+    """Reads each dataset once, with the findings that decisions are about or depend on."""
+    return cache(partial(policy.report, kinds=_NEEDED))
 
 
 class FindingLookup:
@@ -140,7 +150,7 @@ class FindingLookup:
         return domain.is_sensitive, tuple(domain.groups)
 
     def _report(self, dataset: str, columns: Sequence[str]) -> Report:
-        report = (self._read or self._context.policy().report)(dataset)
+        report = (self._read or reader(self._context.policy()))(dataset)
         for name in columns:
             report.dataset.column(name)
             if columns.count(name) > 1:

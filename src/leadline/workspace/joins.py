@@ -33,7 +33,7 @@ def best_joins(
         raise SettingsError("The limit is at least 1.")
     policy, targets, named = context.policy(), JoinTargets(context), list[str]()
     lake = lake and targets.lake_named(lake)
-    for report in map(policy.report, datasets):
+    for report in (policy.report(name, [Lineage]) for name in datasets):
         # A lake's table stands for its origin, and asks for SQL on that lake.
         origins = [lineage.origin for lineage in report.about(Lineage)]
         lake = lake or report.dataset.source * bool(origins)

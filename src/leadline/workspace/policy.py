@@ -26,6 +26,8 @@ from leadline.workspace.redaction import NEEDED_KINDS, LakeCopy, masked_collecti
 from leadline.workspace.resources import Resources
 
 Explained = TypeVar("Explained", bound=Finding | ReviewItem)
+Kinds = Collection[type[Finding]] | None
+"""The kinds of finding to read. None is all, which takes longest."""
 _FOR_VALUES = (Privilege.VIEW_DATA, Privilege.READ_DOMAINS)
 
 
@@ -37,7 +39,7 @@ class AccessPolicy:
 
     is_owner = False
     sends_values_out = False
-    """What this user is given leaves the house, as an assistant's answers do."""
+    """What this user is given goes on to another program, as an assistant's answers do."""
 
     def __init__(self, resources: Resources, rights: Rights) -> None:
         self.resources, self.rights = resources, rights
@@ -140,23 +142,23 @@ class AccessPolicy:
         except DatasetError as error:
             raise DatasetError(masked_paths(str(error))) from error
 
-    def find(self, name: str, version: int | None = None) -> Report:
+    def find(self, name: str, version: int | None = None, kinds: Kinds = None) -> Report:
         """A dataset that the user sees, with nothing taken out. `report` is what they are given."""
         catalog = self.resources.catalog
-        if self.sees(name) and (found := catalog.reports([name], version)):
+        if self.sees(name) and (found := catalog.reports([name], version, kinds)):
             return found[0]
         names = {id_: n for id_, n in catalog.dataset_names(version).items() if self.sees(id_)}
         copies = {id_ for id_ in names if source_of(id_) in self.lakes}
         with self.concealing(f"dataset {name!r}"):
-            return catalog.reports([find_dataset(name, names, copies)], version)[0]
+            return catalog.reports([find_dataset(name, names, copies)], version, kinds)[0]
 
-    def report(self, name: str) -> Report:
-        return self.redacted(self.find(name))
+    def report(self, name: str, kinds: Kinds = None) -> Report:
+        return self.redacted(self.find(name, kinds=kinds))
 
     def reports(
         self,
         ids: Iterable[str] | None = None,
-        kinds: Collection[type[Finding]] | None = None,
+        kinds: Kinds = None,
         version: int | None = None,
     ) -> list[Report]:
         """Those that the user sees, as they may see them."""
@@ -210,7 +212,7 @@ class AccessPolicy:
     def by_ids(self, only: ReviewFilter) -> ReviewFilter:
         """A filter may give its datasets by name."""
         dataset, parent = (
-            name if not name or self.queries.named([name]) else self.find(name).id
+            name if not name or self.queries.named([name]) else self.find(name, kinds=()).id
             for name in (only.dataset, only.parent)
         )
         return replace(only, dataset=dataset, parent=parent)

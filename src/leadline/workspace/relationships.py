@@ -61,7 +61,7 @@ class Relationships:
     def area(self, member: str) -> Neighbourhood:
         """The area that a dataset lies in."""
         area_of = {id_: area for area in self.areas() for id_ in area.datasets}
-        if (area := area_of.get(self._policy.find(member).id)) is None:
+        if (area := area_of.get(self._policy.find(member, kinds=()).id)) is None:
             raise NotFoundError(f"There is no dataset {member!r} that has relationships.")
         crossings: dict[Area, Counter[str]] = {}
         for id_ in area.datasets:
@@ -74,7 +74,7 @@ class Relationships:
 
     def around(self, dataset: str, depth: int = 1) -> Neighbourhood:
         """A dataset, and those within `depth` relationships of it."""
-        dataset = self._policy.find(dataset).id
+        dataset = self._policy.find(dataset, kinds=()).id
         near = self.graph.nearest(dataset, depth)
         left_out = max(len(near) - _MOST_NEARBY, 0)
         return self._among(near[:_MOST_NEARBY], centre=dataset, left_out=left_out)

@@ -15,11 +15,13 @@ from leadline.model.errors import SettingsError
 from leadline.model.runs import RunState, ScanRequest, ScanResult
 from leadline.pipeline import value_policy
 from leadline.secrets.key import WorkspaceKey
+from leadline.settings.file import editing, read_document
 
 # Reading the catalog should not wait for Arrow, DuckDB and pydantic, so they load when needed.
 if TYPE_CHECKING:
     from leadline.pipeline.scan import Scan
     from leadline.pipeline.session import Session
+    from leadline.pipeline.settings_layout import SettingsLayout
     from leadline.settings.settings import Settings
 
 PathLike = str | os.PathLike[str]
@@ -33,6 +35,7 @@ class Resources:
         self.background_sources: dict[int, tuple[str, ...]] = {}
         """The sources of each background run. Its record lists only those that it has reached."""
         self._catalog: Catalog | None = None
+        self._file_state: tuple[int, int] | None = None
         self._lock = threading.Lock()
         self._background: tuple[threading.Thread, Session, int] | None = None
 
@@ -48,24 +51,40 @@ class Resources:
         return self._catalog
 
     @cached_property
+    def document(self) -> Mapping[str, Any]:
+        """The settings as they are written. Checking them takes pydantic, which loads slowly."""
+        self._file_state = _state_of(self.config)
+        return read_document(self.config)
+
+    @cached_property
     def settings(self) -> Settings:
         from leadline.settings.settings import Settings
 
-        return Settings.read(self.config)
+        return Settings(self.document, self.config)
+
+    @cached_property
+    def layout(self) -> SettingsLayout:
+        from leadline.pipeline.settings_layout import SettingsLayout
+
+        return SettingsLayout(self.settings)
 
     def reload_settings(self) -> None:
-        vars(self).pop("settings", None)
-        vars(self).pop("_key", None)
+        for name in ("document", "settings", "layout", "_key"):
+            vars(self).pop(name, None)
+
+    def follow_settings(self) -> None:
+        """Reloads them if their file has changed. A server calls this for each request."""
+        if _state_of(self.config) != self._file_state:
+            self.reload_settings()
 
     @cached_property
     def _key(self) -> WorkspaceKey:
-        return WorkspaceKey.load(self.settings.secret if self.config.exists() else None)
+        return WorkspaceKey.load(self.settings.secret if "secret" in self.document else None)
 
     @contextmanager
     def editing_settings(self) -> Iterator[dict[str, Any]]:
         """Yields the file's content to change in place. Comments stay, and a mistake is refused."""
         from leadline.pipeline.settings_layout import SettingsLayout
-        from leadline.settings.file import editing
         from leadline.settings.settings import Settings
 
         def check(document: Mapping[str, Any]) -> None:
@@ -108,6 +127,13 @@ class Resources:
             thread.join()
         if self._catalog:
             self._catalog.close()
+
+
+def _state_of(file: Path) -> tuple[int, int] | None:
+    with suppress(FileNotFoundError):
+        status = file.stat()
+        return status.st_mtime_ns, status.st_size
+    return None
 
 
 def _run(scan: Scan, session: Session, then: Callable[[ScanResult], object]) -> None:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from leadline.catalog.listings import reviewable
@@ -14,6 +13,7 @@ from leadline.model.records import ShortRepr
 from leadline.model.reports import Report
 from leadline.model.wording import with_columns
 from leadline.workspace.curation import Curation
+from leadline.workspace.finding_lookup import reader
 from leadline.workspace.policy import AccessPolicy
 from leadline.workspace.review_workbook import VERBS, FilledRow, finding_in_words, in_one_line
 
@@ -69,7 +69,7 @@ class _Wish:
 
 class Importer:
     def __init__(self, policy: AccessPolicy, curation: Curation) -> None:
-        self._curation, self._report = curation, cache(policy.report)
+        self._curation, self._report = curation, reader(policy)
         names = policy.resources.catalog.dataset_names(None)
         self._ids = {in_one_line(id_): id_ for id_ in names if policy.sees(id_)}
 
@@ -173,8 +173,9 @@ def _item(report: Report, columns: str, finding: str) -> ReviewItem:
     def claim(text: str) -> str:
         return in_one_line(text).replace("contains ", "holds ", 1)  # A rescan may change which.
 
-    items = map(ReviewItem.of, reviewable(report))
-    here = (item for item in items if in_one_line(", ".join(item.columns)) == columns)
+    here = (
+        ReviewItem.of(f) for f in reviewable(report) if in_one_line(", ".join(f.columns)) == columns
+    )
     found = [item for item in here if claim(finding_in_words(item)) == claim(finding)]
     if not finding.strip():
         raise SettingsError("It has a decision, but no finding.")

@@ -94,7 +94,9 @@ class FilledRow:
 
 def in_one_line(text: str) -> str:
     """As a cell lists it, and as it is compared: spreadsheets change spaces and line ends."""
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() else " " for c in text)
+    return " ".join(text.split())
 
 
 def finding_in_words(item: ReviewItem) -> str:

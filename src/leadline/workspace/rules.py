@@ -15,14 +15,12 @@ from leadline.model.encoding import digest
 from leadline.model.errors import NotFoundError, SettingsError
 from leadline.pipeline.settings_layout import PER_DATASET, SettingsLayout
 from leadline.settings.file import parse, read_document
-from leadline.settings.rewriting import one_line
 from leadline.settings.sections import RuleScope
+from leadline.settings.yaml_syntax import one_line
 from leadline.workspace.policy import UserContext
 
 BASELINE = 0
 _SELECTORS = ("source", "schema", "dataset")
-
-
 SCOPE = "scope"
 _OF_EVERY_PLUGIN = "active threshold"
 _ALLOWED = {
@@ -137,10 +135,7 @@ class RuleEditor:
 
     @cached_property
     def _editable(self) -> dict[str, Setting]:
-        layout, also = (
-            SettingsLayout(self._resources.settings),
-            self._resources.settings.web.editable,
-        )
+        layout, also = self._resources.layout, self._resources.settings.web.editable
         return {setting.name: setting for setting in _editable_settings(layout, also)}
 
     def _layers(self, document: Mapping[str, Any]) -> list[Layer]:

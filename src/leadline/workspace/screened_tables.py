@@ -1,4 +1,4 @@
-"""SQL on a lake for someone outside the house, who may get only what is fit to leave.
+"""SQL on a lake for an assistant, which may get only the values that are fit to leave.
 
 A query can compute anything from what it reads, so its result is not what is screened. DuckDB is
 given only the columns that are harmless for a reason, with a mask for each text that is not.

@@ -8,7 +8,6 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from leadline.pipeline.settings_layout import SettingsLayout
 from leadline.workspace.policy import UserContext
 from leadline.workspace.settings_schema import json_schema
 
@@ -32,11 +31,11 @@ class SettingsFile:
     def check(self) -> None:
         from leadline.discovery.domains.library import load_library
 
-        SettingsLayout(self._resources.settings).check()
+        self._resources.layout.check()
         load_library(self._resources.settings)  # Domains may name each other, across files too.
 
     def json_schema(self) -> dict[str, Any]:
-        return json_schema(SettingsLayout(self._resources.settings))
+        return json_schema(self._resources.layout)
 
     def edit(self) -> AbstractContextManager[dict[str, Any]]:
         """Yields the file's content to change in place. Comments stay, and a mistake is refused."""
@@ -52,7 +51,7 @@ class SettingsFile:
     def explain(self, dataset: str) -> list[SettingInForce]:
         """Every setting that holds for a dataset of the catalog."""
         settings, about = self._resources.settings, self._context.policy().find(dataset).dataset
-        layout, names = SettingsLayout(settings), (about.source, about.schema, about.name)
+        layout, names = self._resources.layout, (about.source, about.schema, about.name)
         layout.check()
         explained = [
             SettingInForce(name, patterns, str(rule))

@@ -158,9 +158,7 @@ class Workspace:
 
     def plugins(self) -> list[str]:
         """Their names, in the order in which they run."""
-        from leadline.pipeline.plugin_library import PluginLibrary
-
-        return PluginLibrary(self._context.resources.settings).names
+        return self._context.resources.layout.plugins.names
 
     def recrawl(self, source: PathLike, tables: Sequence[str] = ()) -> Records[Recrawled]:
         """Reads a source's columns again, and tells how they differ. No row is read."""
@@ -291,7 +289,7 @@ class Workspace:
         if not policy.is_owner:
             wanted = (n for n in policy.sources if only.sources is None or n in only.sources)
             only = replace(only, sources=list(wanted))
-        has_terms = self.may(Privilege.READ_DOMAINS) and policy.resources.config.exists()
+        has_terms = self.may(Privilege.READ_DOMAINS) and "glossary" in policy.resources.document
         terms = self.glossary.all() if has_terms else {}
         definitions = {name: term.definition for name, term in terms.items()}
         lakes = [name for name in policy.lakes if policy.sees_source(name)]
@@ -498,7 +496,7 @@ class Workspace:
 
     def _after_scan(self, request: ScanRequest, result: ScanResult) -> ScanResult:
         resources = self._context.resources
-        if not resources.settings.document.get("checks"):
+        if not resources.document.get("checks"):
             return result
         from leadline.workspace.checks import after_scan
 

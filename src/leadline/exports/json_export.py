@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import fields
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -135,5 +136,10 @@ def _curation_json(report: Report, column: str | None = None) -> Json:
 
 
 def _fields(finding: Finding, *left_out: str) -> Json:
-    names = (field.name for field in fields(finding))
-    return {name: getattr(finding, name) for name in names if name not in _BOOKKEEPING + left_out}
+    kind: Any = type(finding)
+    return {name: getattr(finding, name) for name in _names(kind, left_out)}
+
+
+@cache
+def _names(kind: type[Finding], left_out: tuple[str, ...]) -> list[str]:
+    return [field.name for field in fields(kind) if field.name not in _BOOKKEEPING + left_out]

@@ -72,7 +72,8 @@ class Report:
 
     def about(self, kind: type[F], column: str | None = None) -> list[F]:
         """Findings about one column or, with none, about the dataset as a whole."""
-        return [f for f in self.all(kind, column) if column is not None or not f.columns]
+        found = self._index.get((kind, column), ())
+        return [f for f in found if column is not None or not f.columns]
 
     def proposed(self, kind: type[F]) -> Records[F]:
         """Those that are too doubtful for `all` and wait for review, best first."""

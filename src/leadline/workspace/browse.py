@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import count
 from typing import Literal
 
 from leadline.exports.inventory import CAN_BE_MISSED, NEEDED_KINDS, InventoryRow, inventory
@@ -17,6 +18,8 @@ from leadline.workspace.review import Review
 _FIRST_PAGE = Window()
 _FEW = Window(limit=8)
 _MOST_COPIES = 12
+_ONE_BY_ONE = 60
+"""A page that needs more names than these reads them all."""
 
 
 @dataclass(frozen=True)
@@ -108,12 +111,16 @@ class Browse:
 
     def names(self) -> Callable[[str], str]:
         """Gives the name of a dataset's id, for a page that lists many."""
-        policy = self._context.policy()
+        policy, asked = self._context.policy(), count()
+        all_names = cache(policy.dataset_names)
 
         @cache
         def name_of(id_: str) -> str:
-            found = policy.queries.named([id_]).get(id_)
-            return found.name if found else id_.rpartition("/")[2]
+            if next(asked) < _ONE_BY_ONE:
+                names = {each.id: each.name for each in policy.queries.named([id_]).values()}
+            else:
+                names = all_names()
+            return names.get(id_, id_.rpartition("/")[2])
 
         return name_of
 

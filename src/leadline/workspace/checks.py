@@ -17,7 +17,7 @@ from leadline.model.datasets import DatasetKind, find_dataset
 from leadline.model.domains import DomainMatch
 from leadline.model.errors import NotFoundError, SettingsError
 from leadline.model.findings import Stage
-from leadline.model.keys import Leftover
+from leadline.model.keys import Leftover, Relationship
 from leadline.model.listed_checks import ListedCheck
 from leadline.model.loads import Lineage
 from leadline.model.profiles import Profile
@@ -175,7 +175,7 @@ def after_scan(policy: AccessPolicy, request: ScanRequest, scan: ScanResult) -> 
 
 def for_export(policy: AccessPolicy) -> list[ListedCheck]:
     """By their datasets' ids. None tells a value of a sensitive column, or one the user lacks."""
-    find, found = _finder(policy, (Relationship, DomainMatch)), []
+    find, found = _finder(policy, [DomainMatch, Relationship]), []
     for request in _visible(policy, find).values():
         with suppress(NotFoundError):
             report, *parents = _sides(find, request)

@@ -25,7 +25,7 @@ from leadline.model.versions import now
 from leadline.model.wording import counted, with_columns
 from leadline.workspace.decisions import DecisionStep, claim_of, revert, save
 from leadline.workspace.edits import Values, changes
-from leadline.workspace.finding_lookup import FindingLookup, reader
+from leadline.workspace.finding_lookup import FindingLookup
 from leadline.workspace.policy import UserContext
 
 Verb = Literal["accept", "reject", "replace", "undo"]
@@ -149,11 +149,12 @@ class Curation(FindingLookup):
                 del batch.steps[before:]
                 raise
             return
-        self._batch, self._read = (batch := Batch()), reader(self._context.policy())
+        self._batch = batch = Batch()
         try:
-            yield batch
+            with self.remembering():
+                yield batch
         finally:
-            self._batch = self._read = None
+            self._batch = None
         if save_them and batch.steps:
             batch.version = save(self._resources.catalog, batch.steps, self._by)
 

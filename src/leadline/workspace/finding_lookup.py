@@ -1,9 +1,9 @@
 """Turns what a person names or types into a finding, whether or not a scan has found it."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 
 from leadline.catalog.listings import REVIEWED_KINDS
 from leadline.model.browsing import FindingRef
@@ -14,14 +14,10 @@ from leadline.model.findings import Finding
 from leadline.model.keys import Key, PrimaryKey, Relationship, UniqueKey
 from leadline.model.profiles import Profile
 from leadline.model.reports import Report
-from leadline.workspace.policy import AccessPolicy, UserContext
+from leadline.workspace.policy import UserContext
 
 _NEEDED = (*REVIEWED_KINDS, Description, Owner, Profile)
-
-
-def reader(policy: AccessPolicy) -> Callable[[str], Report]:
-    """Reads each dataset once, with the findings that decisions are about or depend on."""
-    return cache(partial(policy.report, kinds=_NEEDED))
+"""The findings that decisions are about, or depend on."""
 
 
 class FindingLookup:
@@ -30,7 +26,20 @@ class FindingLookup:
     def __init__(self, context: UserContext) -> None:
         self._context, self._resources = context, context.resources
         self._read: Callable[[str], Report] | None = None
-        """Set while reports may be remembered."""
+
+    @contextmanager
+    def remembering(self, ids: Collection[str] = ()) -> Iterator[Callable[[str], Report]]:
+        """Inside it each dataset is read once, and those of `ids` together. Yields the reader."""
+        if self._read:
+            yield self._read
+            return
+        policy = self._context.policy()
+        known = {report.id: report for report in policy.reports(ids, _NEEDED)} if ids else {}
+        self._read = cache(lambda name: known.get(name) or policy.report(name, _NEEDED))
+        try:
+            yield self._read
+        finally:
+            self._read = None
 
     def domain(self, dataset: str, columns: Sequence[str], name: str) -> DomainMatch:
         report = self._report(dataset, columns)
@@ -150,7 +159,8 @@ class FindingLookup:
         return domain.is_sensitive, tuple(domain.groups)
 
     def _report(self, dataset: str, columns: Sequence[str]) -> Report:
-        report = (self._read or reader(self._context.policy()))(dataset)
+        with self.remembering() as read:
+            report = read(dataset)
         for name in columns:
             report.dataset.column(name)
             if columns.count(name) > 1:

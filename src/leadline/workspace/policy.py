@@ -147,10 +147,15 @@ class AccessPolicy:
         catalog = self.resources.catalog
         if self.sees(name) and (found := catalog.reports([name], version, kinds)):
             return found[0]
-        names = {id_: n for id_, n in catalog.dataset_names(version).items() if self.sees(id_)}
+        names = self.dataset_names(version)
         copies = {id_ for id_ in names if source_of(id_) in self.lakes}
         with self.concealing(f"dataset {name!r}"):
             return catalog.reports([find_dataset(name, names, copies)], version, kinds)[0]
+
+    def dataset_names(self, version: int | None = None) -> dict[str, str]:
+        """Of those that the user sees, by id."""
+        names = self.resources.catalog.dataset_names(version)
+        return {id_: name for id_, name in names.items() if self.sees(id_)}
 
     def report(self, name: str, kinds: Kinds = None) -> Report:
         return self.redacted(self.find(name, kinds=kinds))

@@ -13,7 +13,6 @@ from leadline.model.records import ShortRepr
 from leadline.model.reports import Report
 from leadline.model.wording import with_columns
 from leadline.workspace.curation import Curation
-from leadline.workspace.finding_lookup import reader
 from leadline.workspace.policy import AccessPolicy
 from leadline.workspace.review_workbook import VERBS, FilledRow, finding_in_words, in_one_line
 
@@ -69,11 +68,16 @@ class _Wish:
 
 class Importer:
     def __init__(self, policy: AccessPolicy, curation: Curation) -> None:
-        self._curation, self._report = curation, reader(policy)
-        names = policy.resources.catalog.dataset_names(None)
-        self._ids = {in_one_line(id_): id_ for id_ in names if policy.sees(id_)}
+        self._curation = curation
+        self._ids = {in_one_line(id_): id_ for id_ in policy.dataset_names()}
 
     def run(self, rows: Sequence[FilledRow], save: bool) -> Imported:
+        named = {in_one_line(line) for row in rows for line in row.dataset.splitlines()}
+        ids = [self._ids[name] for name in named & self._ids.keys()]
+        with self._curation.remembering(ids) as self._report:
+            return self._import(rows, save)
+
+    def _import(self, rows: Sequence[FilledRow], save: bool) -> Imported:
         wishes: dict[FilledRow, list[_Wish]] = {}
         errors: dict[FilledRow, LeadlineError] = {}
         for row in rows:

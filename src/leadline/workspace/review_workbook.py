@@ -45,6 +45,7 @@ _SHEETS = {
     },
 }
 """Each sheet's columns with their widths. One of no width is hidden."""
+_PLACE = ["dataset", "columns"]
 _TO_FILL = ("decision", "instead", "description", "owner")
 _HELP = (
     "Fill in the yellow cells, save the workbook, and send it back. Blank cells change nothing.",
@@ -197,7 +198,7 @@ def _header(grid: list[list[Any]]) -> int | None:
     """Its row. Someone may have put a title above it."""
     for number, row in enumerate(grid[:_LINES_ABOVE_HEADER]):
         names = set(_names(row))
-        if {"dataset", "columns"} <= names and names & {"decision", "description"}:
+        if names.issuperset(_PLACE) and names & {"decision", "description"}:
             return number
     return None
 
@@ -216,7 +217,7 @@ def _rows(sheet: str, grid: list[list[Any]]) -> Iterator[FilledRow]:
         raise SettingsError(f"The sheet {sheet} has two columns named `{twice[0]}`. Keep one.")
     for number, row in enumerate(grid[start + 1 :], start + 2):
         cells = {name: cell for name, cell in zip(names, row, strict=False) if name in known}
-        if _names(cells.values()) != list(cells):  # Sorting may leave a header among the rows.
+        if _names(map(cells.get, _PLACE)) != _PLACE:  # Sorting may move a header.
             texts: dict[str, Any] = {name: _text(cell) for name, cell in cells.items()}
             has_error = any(isinstance(cell, CellError) for cell in cells.values())
             yield FilledRow(place=f"{sheet}, row {number}", has_error=has_error, **texts)

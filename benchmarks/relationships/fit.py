@@ -31,7 +31,6 @@ from leadline.discovery.relationships.forest import (
     Floats,
     Forest,
     Model,
-    stacked,
 )
 from leadline.discovery.relationships.links import Link
 from leadline.discovery.relationships.primary import KeyCandidates
@@ -42,17 +41,17 @@ _RISING = """
     last_is_language
     names_table names_table_in_full names_table_with_own within_table ends_as_table names_key
     same_name holds_key_name like_table is_initials marking key_is_primary key_names_own_table
-    share row_share coverage surprise reach same_end same_type same_native_type key_is_unique
-    key_filled log_odds margin children share_of_children by_name by_last_word by_first_word
+    share row_share coverage surprise reach same_end same_type same_native_type
+    log_odds margin children share_of_children by_name by_last_word by_first_word
     by_stated by_start by_end by_marking is_first_guess merit least_marking least_refers
-    last_refers referrers chance is_title is_own_sort role_of_people hierarchy usual_marking
+    referrers chance is_title is_own_sort role_of_people hierarchy usual_marking
     is_telling namesakes_fit namesakes_found namesakes_coverage found one_role parts_are_named
-    kin_of_titled calendar has_prefix is_adjacent least_same_name least_names_key
+    is_adjacent least_same_name least_names_key
     most_names_table says_title
 """
 _FALLING = """
     is_association key_names_tables next_is_language next_refers
-    is_measure is_ordinal is_state is_flag is_tagged parent_is_copy stops_short leans_low holders
+    is_measure is_ordinal is_state is_flag stops_short leans_low holders
     refers_back unexplained key_place skipped most_is_measure namesakes_fail next_says_title
     key_is_kin both_count_rows same_title next_completes_keys other_referrers child_is_copy
 """
@@ -107,7 +106,7 @@ class Lesson:
 
 
 def fit_names(schemas: Sequence[Database], tidy: Sequence[Database]) -> Model:
-    tables = [(each, KeyCandidates(list(each.tables().values()), None)) for each in schemas]
+    tables = [(each, KeyCandidates(list(each.tables().values()))) for each in schemas]
     keys = _forest(_key_examples(each, own, own.by_names(), _weight(each)) for each, own in tables)
     named = ((each, NamedCandidates(_keyed(each, keys))) for each in (*schemas, *tidy))
     examples = (_link_examples(each, own) for each, own in named if own.pairs)
@@ -188,11 +187,10 @@ def later_examples(taught: Sequence[Lesson], model: Model) -> Later:
     found: Later = []
     for each in (each for each in taught if not each.candidates.stated.any()):
         database, links = each.database, list(each.candidates.best(model).values())
-        for known in (None, links):
-            if (keys := KeyCandidates(each.tables, known)).keys:
-                examples = _key_examples(
-                    database, keys, keys.features(model["key_names"]), each.weight
-                )
+        if (keys := KeyCandidates(each.tables)).keys:
+            own = keys.features(model["key_names"])
+            for known in (None, links):
+                examples = _key_examples(database, keys, own | keys.by_links(known), each.weight)
                 found.append(("keys", database.name, examples))
         found += (("composites", database.name, e) for e in _composite_examples(each, links))
     return found
@@ -218,9 +216,9 @@ def _composite_examples(lesson: Lesson, links: Sequence[Link]) -> Iterator[Examp
     )
     judged = [m for m in candidates.matches if not (database.files and m.link.columns[0].is_empty)]
     if judged:
-        rows = (candidates.described(m, database.prove(m.link.finding)) for m in judged)
+        features = candidates.features({m: database.prove(m.link.finding) for m in judged})
         is_right = np.array([answer(m.link) in database.links | database.unjudged for m in judged])
-        yield Examples(stacked(rows), is_right, np.full(len(judged), lesson.weight))
+        yield Examples(features, is_right, np.full(len(judged), lesson.weight))
     for table, key in zip(lesson.tables, guessed, strict=True):
         table.adopt_key(key)
 
@@ -228,7 +226,7 @@ def _composite_examples(lesson: Lesson, links: Sequence[Link]) -> Iterator[Examp
 def _keyed(database: Database, names: Forest) -> list[SketchedTable]:
     """A table without rows has no key of its own, so it gets the one that its names suggest."""
     tables = list(database.tables().values())
-    if (candidates := KeyCandidates(tables, None)).keys:
+    if (candidates := KeyCandidates(tables)).keys:
         log_odds = names.log_odds(candidates.by_names())
         for place in np.argsort(log_odds).tolist():
             if not (key := candidates.keys[place])[0].table.rows and log_odds[place] > 0:
@@ -331,15 +329,23 @@ def _forest(examples: Iterable[Examples], trees: int = 130, leaves: int = 14) ->
         np.concatenate(a) for a in zip(*((e.is_right, e.weights) for e in listed), strict=True)
     )
     booster = lightgbm.train(settings, lightgbm.Dataset(table, answers, weight=weights), trees)
-    return Forest(names, [_tree(t["tree_structure"]) for t in booster.dump_model()["tree_info"]])
+    used: dict[str, int] = {}
+    grown = [_tree(t["tree_structure"], names, used) for t in booster.dump_model()["tree_info"]]
+    return Forest(list(used), grown)
 
 
-def _tree(node: dict[str, Any]) -> Any:
+def _tree(node: dict[str, Any], names: Sequence[str], used: dict[str, int]) -> Any:
+    """`used` numbers the features that some branch asks for."""
     if "leaf_value" in node:
         return round(node["leaf_value"], 3)
     # Downwards, so that a threshold just under 1 does not become 1.
     threshold = float(Context(5, ROUND_FLOOR).create_decimal_from_float(node["threshold"]))
-    return [node["split_feature"], threshold, _tree(node["left_child"]), _tree(node["right_child"])]
+    feature = used.setdefault(names[node["split_feature"]], len(used))
+    return [
+        feature,
+        threshold,
+        *(_tree(node[f"{s}_child"], names, used) for s in ("left", "right")),
+    ]
 
 
 def write(model: Model) -> None:

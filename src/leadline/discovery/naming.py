@@ -14,10 +14,12 @@ Words = tuple[str, ...]
 _PLACEHOLDER = re.compile(r"(c|col|column|f|field|v|var|x|attr|unnamed)?[\W_]*\d+", re.IGNORECASE)
 _IRREGULAR = {"people": "person", "children": "child", "men": "man", "women": "woman"}
 _WHOLE_WORDS = vocabulary.NOT_GLUED | vocabulary.ROLES | vocabulary.PEOPLE
+_GLUED_ENDINGS = (*vocabulary.GLUED_MARKERS, *vocabulary.GLUED_MEASURES)
 _LONGEST_PREFIX = 3
 _FEWEST_PREFIXED = 4
 
 
+@lru_cache(maxsize=65536)
 def stem(word: str) -> str:
     """One spelling for singular and plural. It need not be a word."""
     word = _IRREGULAR.get(word, word)
@@ -91,23 +93,35 @@ class Name:
         return not words.isdisjoint(self.words)
 
 
+@lru_cache(maxsize=65536)
+def named(words: Words, prefix: str) -> Name:
+    """Many tables have a column of one name, and so share what is worked out about it."""
+    return Name(words, prefix)
+
+
+@lru_cache(maxsize=65536)
 def table_name(name: str) -> Name:
     return Name(tuple(map(stem, words_of(name))))
 
 
-def column_names(names: Sequence[str]) -> list[Name]:
+def column_names(names: Sequence[str]) -> Sequence[Name]:
     """The names of one table's columns, without a short prefix that nearly all of them share."""
+    return _column_names(tuple(names))
+
+
+@lru_cache(maxsize=4096)
+def _column_names(names: tuple[str, ...]) -> tuple[Name, ...]:
     split = [() if _PLACEHOLDER.fullmatch(name) else words_of(name) for name in names]
     split = _parted_from_prefix(split)
     firsts = Counter(words[0] for words in split if len(words) > 1)
     prefix, count = firsts.most_common(1)[0] if firsts else ("", 0)
     is_shared = count > max(1, 0.8 * len(names))
     if not is_shared or len(prefix) > _LONGEST_PREFIX or prefix in MARKERS:
-        return [Name(_stemmed(words)) for words in split]
-    return [
-        Name(_stemmed(words[1:]), prefix) if words[:1] == (prefix,) else Name(_stemmed(words))
+        return tuple(named(_stemmed(words), "") for words in split)
+    return tuple(
+        named(_stemmed(words[1:]), prefix) if words[:1] == (prefix,) else named(_stemmed(words), "")
         for words in split
-    ]
+    )
 
 
 @lru_cache(maxsize=65536)
@@ -133,14 +147,25 @@ def mention(words: Words, wanted: Words) -> float:
     ours, theirs = "".join(words), "".join(wanted)
     if ours == theirs:
         return 1.0
-    alike = ([word_similarity(w, each) for w in words if w[:1] == each[:1]] for each in wanted)
-    by_words = sum(map(max, filter(None, alike))) / len(wanted)
+    found = 0.0
+    for each in wanted:
+        if each in words:
+            found += 1
+        elif alike := [word_similarity(w, each) for w in words if w[0] == each[0]]:
+            found += max(alike)
+    by_words = found / len(wanted)
     is_glued = theirs in ours if len(theirs) > 3 else len(theirs) == 3 and ours.endswith(theirs)
     if by_words < 0.8 and is_glued and not theirs[-1].isdigit():
         return 0.8
     if len(words) == 1 and len(wanted) > 1:
         return max(by_words, _initialled(ours, wanted))
     return by_words
+
+
+def likeness(one: Words, other: Words) -> float:
+    """How fully each contains the other."""
+    forwards = mention(one, other)
+    return forwards and min(forwards, mention(other, one))
 
 
 def _parted_from_prefix(split: list[Words]) -> list[Words]:
@@ -188,7 +213,7 @@ def _unglued(word: str) -> Words:
     if word.startswith("id") and word[2:] in vocabulary.NOT_GLUED:
         return "id", word[2:]
     if word not in _WHOLE_WORDS and stem(word) not in MARKERS:
-        for marker in (*vocabulary.GLUED_MARKERS, *vocabulary.GLUED_MEASURES):
+        for marker in _GLUED_ENDINGS if word.endswith(_GLUED_ENDINGS) else ():
             if word.endswith(marker) and len(word) > len(marker) + 1:
                 return word.removesuffix(marker), marker
         if word.startswith("id") and len(word) > 5 and not word.startswith(("iden", "idea")):

@@ -29,7 +29,12 @@ def uniqueness(toolkit: Toolkit, report: Report, columns: Sequence[str]) -> Uniq
     if isinstance(source, SqlSource) and _as_stored(side) and _stays_in_place(toolkit, side):
         return source.uniqueness(report.dataset, columns)
     rows = _all_rows(toolkit, side)
-    return uniqueness_in_order(rows, columns) or measures.uniqueness(toolkit.engine, rows, columns)
+    if in_order := uniqueness_in_order(rows, columns):
+        return in_order
+    # Their inclusion in themselves counts them too, and integers need no query for that.
+    if own := toolkit.engine.quick_inclusion((rows, columns), (rows, columns)):
+        return Uniqueness(rows=own.rows, null_rows=own.null_rows, distinct=own.distinct)
+    return measures.uniqueness(toolkit.engine, rows, columns)
 
 
 def inclusion(

@@ -72,11 +72,13 @@ class RowRulesPlugin(Plugin[RowRuleParameters]):
     def inspect(
         self, subject: Subject[RowRuleParameters], rows: Rows, surveys: Mapping[str, Any]
     ) -> Iterator[RowRule]:
+        if rows.count < _FEWEST_ROWS:
+            return
         types = {name: column_type(rows.schema.field(name).type) for name in surveys}
         numbers = [name for name, kind in types.items() if kind.is_number]
         dates = {n: kind for n, kind in types.items() if kind in _DATES}
         numbers, dates = numbers if len(numbers) > 2 else [], dates if len(dates) > 1 else {}
-        if rows.count < _FEWEST_ROWS or not (numbers or dates):
+        if not (numbers or dates):
             return
         head = rows.head([*numbers, *dates], _FIRST_ROWS)
         first = {name: as_numbers(head[name].combine_chunks()) for name in head.column_names}
@@ -102,7 +104,7 @@ def _keeps(form: str, tolerance: float | Numbers, values: Sequence[Numbers]) -> 
 def _formulas(dataset: str, first: Mapping[str, Numbers], names: list[str]) -> Iterator[RowRule]:
     variety = {name: len(np.unique(first[name][~np.isnan(first[name])])) for name in names}
     names = [name for name in names if variety[name] > 1]
-    if len(names) < 3:
+    if len(names) < 3 or max(variety.values()) < _FEWEST_VALUES:
         return
     table = np.array([first[name] for name in names])
     # Zeros and nulls fit any formula, so the rows with the fewest of them refute the most.
@@ -111,9 +113,11 @@ def _formulas(dataset: str, first: Mapping[str, Numbers], names: list[str]) -> I
     probes = table[:, fullest[:: max(len(fullest) // _PROBES, 1)][:_PROBES]]
     tolerances = np.array(list(map(_tolerance, table)))
     varied = np.array([variety[name] >= _FEWEST_VALUES for name in names])
+    most_varied = np.argsort(-np.array([variety[name] for name in names]))
     for form in _FORMS:
-        size = form.count("{}")
-        tried = np.sort(np.argsort(-np.array([variety[n] for n in names]))[: _MOST_COLUMNS[size]])
+        if (size := form.count("{}")) > len(names):
+            continue
+        tried = np.sort(most_varied[: _MOST_COLUMNS[size]])
         choices = tried[_choices(len(tried), size, _FORMS[form].alike)]
         for places in _unrefuted(form, choices[:, varied[choices[0]]], probes, tolerances).T:
             columns, tolerance = tuple(names[n] for n in places), float(tolerances[places[0]])
@@ -178,7 +182,7 @@ def _is_telling(rule: RowRule, values: Sequence[Numbers]) -> bool:
     table = np.array(values)
     table = table[:, ~np.isnan(table).any(axis=0)]
     kept = _keeps(rule.form, rule.tolerance, list(table))
-    if len(kept) < _FEWEST_ROWS or kept.mean() < 0.9:
+    if len(kept) < _FEWEST_ROWS or np.count_nonzero(kept) / len(kept) < 0.9:
         return False
     if rule.is_formula and _rests_on_copy(table, kept, rule.tolerance):
         return False
@@ -187,7 +191,7 @@ def _is_telling(rule: RowRule, values: Sequence[Numbers]) -> bool:
         distinct, counts = np.unique(column, return_counts=True)
         unusual = column != distinct[counts.argmax()]
         mixed = [*table[:place], column[others], *table[place + 1 :]]
-        if unusual.sum() < _FEWEST_WITNESSES or kept[unusual].mean() < _WITNESS_SHARE:
+        if not _bear_out(kept[unusual]):
             return False
         if _keeps(rule.form, rule.tolerance, mixed)[unusual].mean() > 0.9 - 0.3 * rule.is_formula:
             return False
@@ -199,9 +203,13 @@ def _rests_on_copy(table: Numbers, kept: npt.NDArray[np.bool_], tolerance: float
 
     `net = gross + net_eur - gross_eur` holds for every invoice in euros, and says nothing.
     """
-    result, *terms = table
-    differing = (kept[abs(result - term) > tolerance] for term in terms)
-    return any(len(rows) < _FEWEST_WITNESSES or rows.mean() < _WITNESS_SHARE for rows in differing)
+    return not all(_bear_out(kept[abs(table[0] - term) > tolerance]) for term in table[1:])
+
+
+def _bear_out(kept: npt.NDArray[np.bool_]) -> bool:
+    """Whether enough rows put a part of a rule to the test, and keep it."""
+    keeping = int(np.count_nonzero(kept))
+    return len(kept) >= _FEWEST_WITNESSES and keeping / len(kept) >= _WITNESS_SHARE
 
 
 @dataclass(frozen=True)

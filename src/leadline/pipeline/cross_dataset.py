@@ -1,5 +1,7 @@
 """Runs the plugins' last step, across all of the catalog's datasets."""
 
+import time
+from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Sequence
 from typing import Any
 
@@ -20,6 +22,8 @@ from leadline.pipeline.session import Session
 from leadline.pipeline.tasks import decisions_fingerprint
 
 _FINDS_REFERENCES = "relationships"
+_UNSAVED_SECONDS = 5
+"""A commit costs more than most plugins' step, so they share one unless a kill would lose much."""
 
 
 class CrossDatasetPass:
@@ -33,20 +37,27 @@ class CrossDatasetPass:
         self._inspected = inspected
         self._fingerprints = session.catalog.fingerprints()
         self.reports = {report.id: report for report in session.catalog.reports(internal=True)}
+        self._inputs = {id_: self._input_digests(report) for id_, report in self.reports.items()}
+        self._unsaved: dict[str, set[Author]] = defaultdict(set)
+        self._unsaved_fingerprints: dict[str, dict[Author, str | None]] = defaultdict(dict)
 
     def run(
         self, scanned: Collection[str], starting: Callable[[Plugin[Any]], None] = lambda _: None
     ) -> list[Failure]:
         """It ends by releasing the pending values of the `scanned` datasets."""
         self._drop_dangling_findings()
-        failures = []
+        failures, saved_at = [], time.monotonic()
         for plugin in self._plugins.connecting:
             errors: list[str] = []
             with steps.caught(errors.append):
                 self._connect(plugin, starting)
             self._session.checkpoint()
             failures += [Failure("", error, plugin.name) for error in errors]
+            if time.monotonic() - saved_at > _UNSAVED_SECONDS:
+                self._save()
+                saved_at = time.monotonic()
         self._session.held.release_all()
+        self._save()
         if not any(failure.plugin == _FINDS_REFERENCES for failure in failures):
             self._release_values(scanned)
         return failures
@@ -74,8 +85,7 @@ class CrossDatasetPass:
             if authors := {(f.plugin, f.stage) for f in report.findings if dangles(f)}:
                 kept = tuple(finding for finding in report.findings if not dangles(finding))
                 self.reports[id_] = Report(report.dataset, kept)
-                with self._change.commit() as commit:
-                    commit.save_findings(id_, authors, kept)
+                self._unsaved[id_] |= authors
 
     def _connect(self, plugin: Plugin[Any], starting: Callable[[Plugin[Any]], None]) -> None:
         author: Author = (plugin.name, Stage.CONNECT)
@@ -88,11 +98,18 @@ class CrossDatasetPass:
         self._session.checkpoint()
         if any(isinstance(finding, Removal) for each in found.values() for finding in each):
             raise LeadlineError("A Removal must come from `inspect`.")
-        news = {
-            i: new for i, new in found.items() if _differ(self.reports[i].made_by(*author), new)
-        }
-        if news or new_fingerprints:
-            self._save(author, news, new_fingerprints)
+        for id_, findings in found.items():
+            if _differ(self.reports[id_].made_by(*author), findings):
+                self._revise(id_, author, findings)
+        for id_, fingerprint in new_fingerprints.items():
+            self._unsaved_fingerprints[id_][author] = fingerprint
+
+    def _revise(self, id_: str, author: Author, findings: Sequence[Finding]) -> None:
+        before = self.reports[id_]
+        after = self.reports[id_] = before.without(*author).with_findings(findings)
+        self._unsaved[id_].add(author)
+        if not all(map(after.is_sensitive, before.sensitive_columns)):
+            self._unsaved_fingerprints[id_][READ] = None  # So that its values come back.
 
     def _subjects(
         self, plugin: Plugin[Any], author: Author
@@ -105,10 +122,7 @@ class CrossDatasetPass:
             parameters = self._plugins.parameters(plugin, report.dataset)
             if parameters and not is_only_loaded:  # Such a table has what its origin had.
                 fingerprint = digest(
-                    digest(*sorted(f for f in stored.items() if f[0][1] <= Stage.INSPECT)),
-                    decisions_fingerprint(report, Stage.CONNECT),
-                    parameters,
-                    self._plugins.fingerprints[plugin.name],
+                    *self._inputs[id_], parameters, self._plugins.fingerprints[plugin.name]
                 )
                 if fingerprint != stored.get(author):
                     new_fingerprints[id_] = fingerprint
@@ -118,18 +132,22 @@ class CrossDatasetPass:
                 )
         return subjects, new_fingerprints
 
-    def _save(
-        self, author: Author, news: dict[str, list[Finding]], fingerprints: dict[str, str]
-    ) -> None:
-        revised = {i: self.reports[i].without(*author).with_findings(f) for i, f in news.items()}
-        with self._change.commit() as commit:
-            for id_, findings in news.items():
-                commit.save_findings(id_, [author], findings)
-                if set(self.reports[id_].sensitive_columns) - set(revised[id_].sensitive_columns):
-                    commit.save_fingerprints(id_, {READ: None})  # So that its values come back.
-            commit.save_fingerprints_of({id_: {author: new} for id_, new in fingerprints.items()})
-        self.reports |= revised
+    def _input_digests(self, report: Report) -> tuple[str, str]:
+        """Of its inspection and of its decisions, on which every plugin's step depends."""
+        inspected = (f for f in self._fingerprints[report.id].items() if f[0][1] <= Stage.INSPECT)
+        return digest(*sorted(inspected)), decisions_fingerprint(report, Stage.CONNECT)
+
+    def _save(self) -> None:
+        if self._unsaved or self._unsaved_fingerprints:
+            with self._change.commit() as commit:
+                for id_, authors in self._unsaved.items():
+                    commit.save_findings(id_, authors, self.reports[id_].findings)
+                commit.save_fingerprints_of(self._unsaved_fingerprints)
+            self._unsaved.clear()
+            self._unsaved_fingerprints.clear()
 
 
 def _differ(earlier: Sequence[Finding], later: Sequence[Finding]) -> bool:
+    if not (earlier and later):
+        return bool(earlier or later)
     return {(f.kind, encoded(f)) for f in earlier} != {(f.kind, encoded(f)) for f in later}

@@ -43,8 +43,7 @@ class KeyColumn:
         subject, table = self.name.subject, self.table.subject
         if not subject:
             return bool(self.name.marking)
-        both_ways = min(naming.mention(subject, table), naming.mention(table, subject))
-        return both_ways > 0.6 and bool(self.name.marking)
+        return bool(self.name.marking) and naming.likeness(subject, table) > 0.6
 
     @cached_property
     def is_measure(self) -> bool:

@@ -10,85 +10,21 @@ from functools import cached_property
 from itertools import combinations, islice
 from typing import Literal
 
-import numpy as np
-import pyarrow as pa
 from pydantic import Field, PositiveInt
 
-from leadline.arrays.hashing import Hashes, mix
-from leadline.arrays.types import plain
 from leadline.discovery import proofs
 from leadline.discovery.keys import ranking
 from leadline.discovery.keys.ranking import KeyColumn
+from leadline.discovery.keys.row_sample import SAMPLE_ROWS, RowSample
 from leadline.discovery.plugin import Parameters, Toolkit
 from leadline.discovery.sketches import ColumnFacts, ValueKind
 from leadline.engines.base import Rows
 from leadline.model.measures import Uniqueness
 from leadline.model.reports import Report
 
-_HEAD_SIZES = (512, 6000)
-
-
-class RowSample:
-    """The first rows of a table, on which most column sets show a repeat at once."""
-
-    def __init__(self, table: pa.Table) -> None:
-        self.rows = len(table)
-        self._hashes: dict[str, Hashes] = {}
-        self._nulls = {}
-        self._has_repeats: dict[tuple[str, ...], bool] = {}
-        self._agreement: dict[str, float] = {}
-        for place, name in enumerate(table.column_names):
-            array = plain(table[name].combine_chunks())
-            codes = array.dictionary_encode(null_encoding="encode").indices.to_numpy()
-            self._hashes[name] = mix(codes.astype(np.uint64) + np.uint64((place + 1) << 32))
-            counts = np.bincount(codes).astype(np.float64)
-            self._agreement[name] = float((counts * (counts - 1)).sum()) / 2 / max(self._pairs, 1)
-            if array.null_count:
-                self._nulls[name] = array.is_null().to_numpy(zero_copy_only=False)
-
-    def holds_all(self, columns: Sequence[str], rows: int) -> bool:
-        return self.rows == rows and all(column in self._hashes for column in columns)
-
-    def repeats(self, columns: tuple[str, ...]) -> bool:
-        if columns not in self._has_repeats:
-            sizes = (*(size for size in _HEAD_SIZES if size < self.rows), self.rows)
-            repeats = (_count_repeats(self._row_hashes(columns, size)) for size in sizes)
-            self._has_repeats[columns] = any(repeats)
-        return self._has_repeats[columns]
-
-    def measure(self, columns: Sequence[str]) -> Uniqueness:
-        hashes = self._row_hashes(columns, self.rows)
-        distinct = len(hashes) - _count_repeats(hashes)
-        return Uniqueness(rows=self.rows, null_rows=self.rows - len(hashes), distinct=distinct)
-
-    def expected_repeats(self, columns: Sequence[str]) -> float:
-        """How many pairs of rows would agree on all the columns, if these were independent."""
-        expected = self._pairs
-        for column in columns:
-            expected *= self._agreement[column]
-        return expected
-
-    @property
-    def _pairs(self) -> float:
-        return self.rows * (self.rows - 1) / 2
-
-    def _row_hashes(self, columns: Sequence[str], rows: int) -> Hashes:
-        hashes = self._hashes[columns[0]][:rows].copy()
-        for column in columns[1:]:
-            hashes += self._hashes[column][:rows]
-        nulls = [self._nulls[column][:rows] for column in columns if column in self._nulls]
-        return hashes[~np.logical_or.reduce(nulls)] if nulls else hashes
-
-
-def _count_repeats(hashes: Hashes) -> int:
-    hashes.sort()
-    return int(np.count_nonzero(hashes[1:] == hashes[:-1]))
-
-
 NEAR = 0.95
 """The strength that a near-key exceeds."""
 
-SAMPLE_ROWS = 50_000
 _HEAD_ROWS = 4000
 _MOST_PAIRED = 150
 _BEYOND_CHANCE = 12
@@ -99,7 +35,7 @@ _MOST_PROOFS = 6
 _MOST_COMPOSITES = 5
 _NEAR_TRIES = 30
 _CLEAR_MERIT = 2.0
-"""Once a key has this much merit, only sets of up to three columns are tried."""
+"""Once a key has this much merit, a set must have at most three columns, and be beyond chance."""
 _LEAST_MERIT = -3.5
 """A set that looks less like a key must be beyond chance."""
 
@@ -182,6 +118,7 @@ class KeySearch:
         self._toolkit, self._report, self._rows = toolkit, report, rows
         self._parameters, self._rejected = parameters, rejected
         self._parts = {part.column: part for part in ranking.key_columns(report.dataset, facts)}
+        self._count = rows.count
         self._is_whole = report.sampled_rows is None
         self._measures: dict[frozenset[str], Uniqueness] = {}
         self._proofs = 0
@@ -210,7 +147,7 @@ class KeySearch:
     def _measure(self, columns: Sequence[str]) -> Uniqueness:
         if self._is_whole and len(columns) == 1:
             return _counted(self._parts[columns[0]].facts)
-        if self._is_whole and self._sample.holds_all(columns, self._rows.count):
+        if self._is_whole and self._sample.holds_all(columns, self._count):
             return self._sample.measure(columns)
         self._proofs += len(columns) > 1
         return proofs.uniqueness(self._toolkit, self._report, columns)
@@ -286,26 +223,22 @@ class KeySearch:
                 return
             is_wanted = every or merit > best or expected_repeats > _BEYOND_CHANCE
             if is_wanted and self._is_minimal_key(parts):
-                found.append(
-                    key := KeyCandidate(
-                        parts, self.measure(_columns(parts)), merit, expected_repeats
-                    )
-                )
+                key = KeyCandidate(parts, self.measure(_columns(parts)), merit, expected_repeats)
+                found.append(key)
                 best = max(best, merit) if key.is_fit else best
                 yield key
 
     def _sets(self, narrow: bool) -> list[tuple[float, float, Parts]]:
         """(merit, expected repeats, columns) for each set with enough values to be unique."""
+        if narrow and self._count * (self._count - 1) / 2 <= _BEYOND_CHANCE:
+            return []
         if len(self._pool) < 2 or self._sample.repeats(_columns(self._pool)):
             return []
         widest = min(self._parameters.max_width, 3) if narrow else self._parameters.max_width
-        sets = _subsets(self._pool, widest)
-        weighed = (
-            (self._expected_repeats(parts), parts) for parts in sets if self._has_room(parts)
-        )
         ranked = [
             (ranking.merit(parts, expected_repeats), expected_repeats, parts)
-            for expected_repeats, parts in weighed
+            for parts in filter(self._has_room, _subsets(self._pool, widest))
+            if (expected_repeats := self._expected_repeats(parts)) > _BEYOND_CHANCE or not narrow
         ]
         return sorted(ranked, key=lambda each: -each[0])
 
@@ -329,8 +262,9 @@ class KeySearch:
         return self._has_room(parts) and not self._sample.repeats(_columns(parts))
 
     def _has_room(self, parts: Parts) -> bool:
-        nulls = sum(part.facts.rows - part.facts.filled for part in parts)
-        return math.prod(part.facts.distinct for part in parts) >= self._rows.count - nulls
+        """Whether they have enough values to tell all rows apart."""
+        nulls = sum([part.facts.rows - part.facts.filled for part in parts])
+        return math.prod([part.facts.distinct for part in parts]) >= self._count - nulls
 
     def _near_composites(self) -> Iterator[KeyCandidate]:
         sets = _subsets(self._pool, 3)

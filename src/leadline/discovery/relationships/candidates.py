@@ -1,8 +1,8 @@
 """Finds the few columns that a column may refer to, through indexes of values and of names."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
 from itertools import chain, product
 
 import numpy as np
@@ -19,6 +19,7 @@ _CROWD = 64
 _FEW_VALUES = 6
 _HUBS = 3
 _LEAST_SHARE = 0.25
+_CODES = (ValueKind.TEXT, ValueKind.WHOLE)
 
 Pair = tuple[SketchedColumn, SketchedColumn]
 """A column, and one that it may refer to."""
@@ -34,6 +35,7 @@ class CandidateIndex:
         self._by_values = ValueIndex(children, targets)
         self._by_name = _NameIndex(targets, stated)
         self._hubs = _hubs(children, targets)
+        self._has_one_home = len({target.table.home for target in targets}) < 2
         by_size = sorted(children, key=lambda child: child.facts.distinct)
         self._richest = {
             (c.table.home, c.about): c for c in by_size if c.about and not c.is_primary
@@ -54,6 +56,8 @@ class CandidateIndex:
             table.single_keys[:2] if may_refer or child.name.has(naming.HIERARCHY) else (),
         )
         alike = [t for t in dict.fromkeys(found) if _may_meet(child, t)]
+        if self._has_one_home:
+            return alike
         # Where schemas are copies of each other, a reference stays in its own.
         at_home = {(t.table.name, t.label) for t in alike if t.table.home == table.home}
         return [
@@ -87,15 +91,18 @@ class ValueIndex:
         flat = np.concatenate([np.zeros(0, np.uint32), *hashes])
         order = np.argsort(flat, kind="stable")
         self._hashes, self._owners = flat[order], owners[order]
-        self._found: dict[SketchedColumn, list[SketchedColumn]] = {}
-        self._holders: dict[SketchedColumn, int] = {}
+        # Many columns hold the same few values, so the answers are kept by sample.
+        self._found: dict[tuple[frozenset[int], int], list[SketchedColumn]] = {}
+        self._holders: dict[frozenset[int], int] = {}
         filled = [child for child in children if not child.is_empty]
         self._in_large = _found_in_large(filled, [t for t in targets if t.values.bitmap])
 
     def of(self, child: SketchedColumn) -> list[SketchedColumn]:
-        if child not in self._found:
-            self._found[child] = [] if child.is_empty else self._search(child)
-        return self._found[child]
+        if child.is_empty:
+            return []
+        if (values := (child.values.sample_set, child.facts.distinct)) not in self._found:
+            self._found[values] = self._search(child)
+        return [*self._found[values], *self._in_large.get(child, ())]
 
     def _search(self, child: SketchedColumn) -> list[SketchedColumn]:
         sample = child.values.sample
@@ -108,16 +115,16 @@ class ValueIndex:
             for target in held
             if target.size >= _LEAST_SHARE * child.facts.distinct
         }
-        return [*_best(shares), *self._in_large.get(child, ())]
+        return _best(shares)
 
     def fewest_holders(self, child: SketchedColumn) -> int:
         if child.is_empty:
             return 0
-        if child not in self._holders:
+        if (values := child.values.sample_set) not in self._holders:
             sample, find = child.values.sample, self._hashes.searchsorted
             counts = (find(sample, "right") - find(sample, "left")).tolist()
-            self._holders[child] = min(filter(None, counts), default=0)
-        return self._holders[child]
+            self._holders[values] = min(filter(None, counts), default=0)
+        return self._holders[values]
 
 
 def _found_in_large(
@@ -161,14 +168,14 @@ def _is_alike(child: SketchedColumn, target: SketchedColumn) -> bool:
 
 def _may_meet(child: SketchedColumn, target: SketchedColumn) -> bool:
     """Codes may be all digits in one column and not in another."""
-    if (child.table.name, child.label) == (target.table.name, target.label):
+    if child.label == target.label and child.table.name == target.table.name:
         # Tables of one name in two places each number their own rows.
         is_own_number = child.is_primary and child.facts.kind is ValueKind.WHOLE
         return child.table is not target.table and not is_own_number
     if child.is_empty or target.is_empty:
-        return child.type.is_temporal == target.type.is_temporal
-    kinds = {child.facts.kind, target.facts.kind}
-    return len(kinds) == 1 or kinds == {ValueKind.TEXT, ValueKind.WHOLE}
+        return child.type is target.type or child.type.is_temporal == target.type.is_temporal
+    ours, theirs = child.facts.kind, target.facts.kind
+    return ours is theirs or (ours in _CODES and theirs in _CODES)
 
 
 def _hubs(
@@ -201,24 +208,25 @@ class _NameIndex:
                 self._add(target, {"people"})
         for child, target in stated:
             self._add(target, _whole(child.about) | {f"={word}" for word in child.about})
+        self._terms = {term for _, term in self._postings}
+        self._most_voted = cache(self._vote)
 
-    def near(self, child: SketchedColumn) -> Iterator[SketchedColumn]:
-        """Rare terms count most, and one that a crowd shares is passed over."""
-        name, title = child.name, child.table.title
-        terms = _terms(child.about) | _whole(name.subject) | _whole((*title, *child.about))
-        terms |= {f"={''.join(child.about[start:])}" for start in range(len(child.about))}
+    def near(self, child: SketchedColumn) -> list[SketchedColumn]:
+        name, title, home = child.name, child.table.title, child.table.home
+        terms = _asked_terms(child.about, name.subject) | _whole((*title, *child.about))
         if child.is_primary or name.has(naming.KIN) or not name.subject:
             terms |= {f"={''.join(title[:end])}" for end in range(1, len(title))}
-        yield from self._most_voted(child, terms)
+        found = self._most_voted(home, frozenset(terms & self._terms))
         if name.has(naming.ROLES) or name.has(naming.PEOPLE) or name.words[-1:] == ("uid",):
-            home = child.table.home
             people = self._postings.get((home, "people")) or self._postings.get(("", "people"), {})
-            yield from sorted(people, key=lambda key: len(key.table.title))[: 2 * _HUBS]
+            return found + sorted(people, key=lambda key: len(key.table.title))[: 2 * _HUBS]
+        return found
 
-    def _most_voted(self, child: SketchedColumn, terms: set[str]) -> list[SketchedColumn]:
+    def _vote(self, home: str, terms: frozenset[str]) -> list[SketchedColumn]:
+        """Rare terms count most, and one that a crowd shares is passed over."""
         votes: dict[SketchedColumn, float] = defaultdict(float)
-        for home, term in product(("", child.table.home), sorted(terms)):
-            if len(posting := self._postings.get((home, term), ())) <= _CROWD:
+        for term in product(("", home), sorted(terms)):
+            if len(posting := self._postings.get(term, ())) <= _CROWD:
                 for target in posting:
                     votes[target] += 1 / len(posting)
         return sorted(votes, key=lambda t: (-votes[t], len(t.table.title)))[:_BY_NAME]
@@ -232,7 +240,13 @@ def _whole(words: Sequence[str]) -> set[str]:
     return {f"={''.join(words)}"} if any(words) else set()
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16384)
+def _asked_terms(about: Words, subject: Words) -> set[str]:
+    endings = {f"={''.join(about[start:])}" for start in range(len(about))}
+    return _terms(about) | _whole(subject) | endings
+
+
+@lru_cache(maxsize=16384)
 def _terms(words: Words) -> set[str]:
     """The whole, each word, and the beginnings by which its abbreviations are found."""
     terms = _whole(words)

@@ -6,7 +6,7 @@ referring to each other, so the model sees which kind a key is.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import log, prod
 
@@ -30,8 +30,7 @@ _PROOFS_PER_TABLE = 16
 _BEYOND_CHANCE = 0.85
 _OVERWHELMING = 10_000
 _OF_PARTS = ("same_name", "names_key", "names_table", "like_table", "unexplained")
-_OF_TABLES = ("same_table", "table_names_parent", "parent_names_table", "same_columns")
-_OF_PARENT = ("parent_is_copy", "parent_columns", "parent_words")
+_OF_TABLES = ("table_names_parent", "parent_names_table", "same_columns")
 
 
 class CompositeCandidates:
@@ -75,22 +74,28 @@ class CompositeCandidates:
         referring = [part in self._parents for part in things]
         return any(referring) and (all(referring) or len(things) < len(key))
 
-    def described(self, match: CompositeMatch, proof: InclusionProof | None) -> Row:
+    def features(self, proofs: Mapping[CompositeMatch, InclusionProof | None]) -> Features:
+        parts = [part for match in proofs for part in match.parts]
+        names = features.by_names([p.child for p in parts], [p.parent for p in parts])
+        firsts = np.cumsum([0, *(len(match.parts) for match in proofs)])[:-1]
+        return {
+            **stacked(map(self._described, proofs, proofs.values())),
+            **{name: names[name][firsts] for name in _OF_TABLES},
+            **{f"least_{name}": np.minimum.reduceat(names[name], firsts) for name in _OF_PARTS},
+            **{f"most_{name}": np.maximum.reduceat(names[name], firsts) for name in _OF_PARTS},
+        }
+
+    def _described(self, match: CompositeMatch, proof: InclusionProof | None) -> Row:
         link = match.link
         child, parent, columns, key = link.child, link.parent, link.columns, link.parent_columns
-        names = [features.by_names(*pair) for pair in zip(columns, key, strict=True)]
-        role, ours = features.key_role(key[0]), {*labels(columns)}
+        pairs, ours = list(zip(columns, key, strict=True)), {*labels(columns)}
+        roles = {frozenset({*c.name.words} - {*k.name.words}) for c, k in pairs}
+        homes = [(self._parents.get(c, c), self._parents.get(k, k)) for c, k in pairs]
         return {
             "width": len(key),
             "is_named": child.is_named,
             "parts_are_named": match.is_named,
-            "one_role": len(
-                {
-                    frozenset({*c.name.words} - {*k.name.words})
-                    for c, k in zip(columns, key, strict=True)
-                }
-            )
-            == 1,
+            "one_role": len(roles) == 1,
             "margin": match.promise - self._promise[child, key],
             "is_adjacent": is_adjacent(columns),
             "key_is_primary": {*labels(key)} == {*parent.primary_key},
@@ -98,21 +103,15 @@ class CompositeCandidates:
             "is_association": self.is_to_association(link),
             "key_names_tables": sum(map(_names_a_table, key)) / len(key),
             "key_refers": sum(part in self._parents for part in key) / len(key),
-            "same_parents": sum(
-                self._parents.get(c, c) is self._parents.get(k, k)
-                for c, k in zip(columns, key, strict=True)
-            )
-            / len(key),
+            "same_parents": sum(one is other for one, other in homes) / len(key),
             "refers_back": any(self._parents.get(part) in columns for part in key),
             "shares_key": link.shares_key,
             "in_key": len(ours & {*child.primary_key}) / len(key),
             "other_children": self._children[key] - 1,
             "single_referrers": self._referrers[parent],
-            "child_is_copy": features.key_role(columns[0])["parent_is_copy"],
-            **{name: role[name] for name in _OF_PARENT},
-            **{name: names[0][name] for name in _OF_TABLES},
-            **{f"least_{name}": min(row[name] for row in names) for name in _OF_PARTS},
-            **{f"most_{name}": max(row[name] for row in names) for name in _OF_PARTS},
+            "child_is_copy": child.is_copy,
+            "parent_columns": len(parent.columns) - 1,
+            "parent_words": len(parent.title),
             **_by_values(link, proof),
         }
 
@@ -121,7 +120,7 @@ class CompositeCandidates:
     ) -> list[tuple[CompositeMatch, float]]:
         if not proofs:
             return []
-        found = stacked(map(self.described, proofs, proofs.values()))
+        found = self.features(proofs)
         chances = np.maximum(
             chance(forest.log_odds(found)), _BEYOND_CHANCE * _is_beyond_chance(found)
         )

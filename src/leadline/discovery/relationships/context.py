@@ -5,13 +5,15 @@ tables are the parents of most others. So candidates vote on each other, by thei
 that is declared, accepted or rejected votes with certainty.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from itertools import chain
+from typing import Self
 
 import numpy as np
 import numpy.typing as npt
 
 from leadline.discovery.relationships.candidates import Pair
-from leadline.discovery.relationships.forest import Features, Floats
+from leadline.discovery.relationships.forest import Features, Floats, Places, numbered
 from leadline.discovery.relationships.tables import SketchedColumn
 
 NEVER = -12.0
@@ -20,42 +22,57 @@ NEVER = -12.0
 _STATED_VOTES = 4
 _FITS = 0.6
 
-Groups = npt.NDArray[np.intp]
+Groups = Places
 """For each candidate, the number of the group that it is in."""
+
+_NAMES = ("name", "last_word", "first_word")
+_AFFIXES = ("start", "end", "marking")
 
 
 class Context:
-    def __init__(self, pairs: Sequence[Pair], stated: Floats) -> None:
+    def __init__(self, groups: Mapping[str, Groups], sizes: Floats, stated: Floats) -> None:
         """`stated` is 1 for a link that is known, -1 for one that is rejected, and else 0."""
-        self._stated = stated
-        children, parents = zip(*pairs, strict=True)
-        columns = list(dict.fromkeys((*children, *parents)))
-        self._child, self._parent = _groups([*children, *parents]).reshape(2, -1)
-
-        def by(trait: Callable[[SketchedColumn], Hashable]) -> Groups:
-            return _groups((column.table.home, trait(column)) for column in columns)[self._child]
-
-        tables = _groups(column.table for column in columns)
-        table, parent_table = tables[self._child], tables[self._parent]
+        self._groups, self._sizes, self._stated = groups, sizes, stated
+        self._child, self._parent, self._home = groups["child"], groups["parent"], groups["home"]
+        table, parent_table = groups["table"], groups["parent_table"]
         self._tables = _both(table, parent_table)
         pairings = np.concatenate([table * 2**31 + parent_table, parent_table * 2**31 + table])
         self._forwards, self._backwards = np.unique(pairings, return_inverse=True)[1].reshape(2, -1)
-        self._home = by(lambda _: None)
         self._share = 1 / np.bincount(self._child)[self._child]
-        self._sizes = np.array([max(column.size, 1) for column in columns])[self._parent]
-        self._names = {
+        self._names = {name: groups[name] for name in _NAMES}
+        self._affixes = {name: groups[name] for name in _AFFIXES}
+        # All self-references vote together, and not each for its own table.
+        target = np.where(table == parent_table, self._parent.max() + 1, self._parent)
+        self._ballots = {name: _both(groups[name], target) for name in _NAMES}
+
+    @classmethod
+    def of(cls, pairs: Sequence[Pair], stated: Floats) -> Self:
+        columns, places = numbered(chain.from_iterable(pairs))
+        child, parent = places.reshape(-1, 2).T
+
+        def by(trait: Callable[[SketchedColumn], Hashable]) -> Groups:
+            return numbered([(column.table.home, trait(column)) for column in columns])[1][child]
+
+        tables = numbered(column.table for column in columns)[1]
+        groups = {
+            "child": child,
+            "parent": parent,
+            "table": tables[child],
+            "parent_table": tables[parent],
+            "home": by(lambda _: None),
             "name": by(lambda c: (c.about or c.table, c.name.marking)),
             "last_word": by(lambda c: c.about[-1:] or c.table),
             "first_word": by(lambda c: c.about[:1] or c.table),
-        }
-        # All self-references vote together, and not each for its own table.
-        target = np.where(table == parent_table, len(columns), self._parent)
-        self._ballots = {name: _both(groups, target) for name, groups in self._names.items()}
-        self._affixes = {
             "start": by(lambda c: c.name.words[:1]),
             "end": by(lambda c: c.name.words[-1:]),
             "marking": by(lambda c: (c.name.marking, c.native_type)),
         }
+        return cls(groups, np.array([max(column.size, 1) for column in columns])[parent], stated)
+
+    def among(self, kept: Places) -> Self:
+        """With only some of the candidates to vote."""
+        groups = {name: each[kept] for name, each in self._groups.items()}
+        return type(self)(groups, self._sizes[kept], self._stated[kept])
 
     def features(self, log_odds: Floats) -> Features:
         odds = np.exp(np.where(self._stated, -NEVER * self._stated, log_odds))
@@ -114,11 +131,6 @@ class Context:
         np.maximum.at(second, self._child[~is_alone], log_odds[~is_alone])
         rivals: Floats = np.where(is_alone, second[self._child], best[self._child])
         return rivals
-
-
-def _groups(keys: Iterable[Hashable]) -> Groups:
-    numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
 
 
 def _both(one: Groups, other: Groups) -> Groups:

@@ -1,7 +1,7 @@
 """How one source spells its names, learnt from those names: prefixes, markers and glued words."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from itertools import pairwise
 
 from leadline.discovery import naming
@@ -19,14 +19,17 @@ class Conventions:
         tables = {each.id: naming.table_name(each.name) for each in datasets}
         columns = {each.id: naming.column_names(each.column_names) for each in datasets}
         every = [name for own in columns.values() for name in own]
-        self._uses = Counter(word for name in (*every, *tables.values()) for word in name.words)
+        uses = Counter(word for name in every for word in name.words)
+        self._known = {*uses, *(word for name in tables.values() for word in name.words)}
         self._markers = _own_markers([own[0] for own in columns.values() if own], tables)
         self._parts: dict[str, Words] = {}
-        self.is_meaningful = _is_meaningful(every)
+        self._respelt: dict[Words, Words] = {}
+        self.is_meaningful = _is_meaningful(every, uses)
         """Whether the names mean something, so that their silence counts too."""
         self.columns = {id_: list(map(self.respelt, own)) for id_, own in columns.items()}
         titles = {id_: name.subject or name.words for id_, name in tables.items()}
-        titles = _without_prefixes(_without_prefixes(titles, every), every)
+        pairs = {pair for name in every for pair in pairwise(name.words)}
+        titles = _without_prefixes(_without_prefixes(titles, uses, pairs), uses, pairs)
         self.titles = {id_: self.respelt(Name(words)).words for id_, words in titles.items()}
         """By table: what its rows are, as `site group` for `dcim_sitegroup`."""
         self.titled = {"".join(title) for title in self.titles.values()}
@@ -42,8 +45,10 @@ class Conventions:
 
     def respelt(self, name: Name) -> Name:
         """With glued words apart, and `id` for the source's own markers."""
-        words = ("id" if word in self._markers else word for word in name.words)
-        return Name(tuple(part for word in words for part in self._apart(word)), name.prefix)
+        if name.words not in self._respelt:
+            words = ("id" if word in self._markers else word for word in name.words)
+            self._respelt[name.words] = tuple(part for word in words for part in self._apart(word))
+        return naming.named(self._respelt[name.words], name.prefix)
 
     def own_prefix(self, table: str) -> Words:
         """The words that most of a table's columns begin with."""
@@ -64,9 +69,11 @@ class Conventions:
         """`sitegroup` is two words where both stand alone in other names."""
         if word not in self._parts:
             cuts = range(len(word) - _SHORTEST_WORD, _SHORTEST_WORD - 1, -1)
-            heads = ((head, cut) for cut in cuts if (head := naming.stem(word[:cut])) in self._uses)
+            heads = (
+                (head, cut) for cut in cuts if (head := naming.stem(word[:cut])) in self._known
+            )
             splits = ((head, *self._apart(word[cut:])) for head, cut in heads)
-            known = (parts for parts in splits if parts[-1] in self._uses)
+            known = (parts for parts in splits if parts[-1] in self._known)
             self._parts[word] = (word,) if word in naming.MARKERS else next(known, (word,))
         return self._parts[word]
 
@@ -78,11 +85,14 @@ def _own_markers(firsts: Sequence[Name], tables: Mapping[str, Name]) -> set[str]
     return common - naming.MARKERS - {word for name in tables.values() for word in name.words}
 
 
-def _without_prefixes(titles: Mapping[str, Words], columns: Sequence[Name]) -> dict[str, Words]:
-    """Columns speak of `group` and `user`, and not of the `auth` that these belong to."""
+def _without_prefixes(
+    titles: Mapping[str, Words], uses: Counter[str], pairs: Container[Words]
+) -> dict[str, Words]:
+    """Columns speak of `group` and `user`, and not of the `auth` that these belong to.
+
+    `uses` counts the words in the columns' names, and `pairs` are those that follow each other.
+    """
     firsts = Counter(words[0] for words in titles.values() if len(words) > 1)
-    uses = Counter(word for name in columns for word in name.words)
-    pairs = {pair for name in columns for pair in pairwise(name.words)}
     spoken = {words[0] for words in titles.values() if words[:2] in pairs}
     modules = {word for word, count in firsts.items() if count > max(1, uses[word])} - spoken
     everywhere = {word for word, count in firsts.items() if count > max(2, len(titles) / 2)}
@@ -90,9 +100,8 @@ def _without_prefixes(titles: Mapping[str, Words], columns: Sequence[Name]) -> d
     return {id_: w[1:] if w[1:] and w[0] in shared else w for id_, w in titles.items()}
 
 
-def _is_meaningful(columns: Sequence[Name]) -> bool:
+def _is_meaningful(columns: Sequence[Name], uses: Counter[str]) -> bool:
     """Meaningful names reuse their words, and have markers that no long word ends in by chance."""
-    uses = Counter(word for name in columns for word in name.words)
     telling = sum(
         name.marking == 1
         or bool(name.marking and len(name.words[0]) < 7)

@@ -1,16 +1,16 @@
 """What the model sees of a column and a possible parent: their roles, names and values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import lru_cache
 from math import log, log1p
 
 from leadline.discovery import naming
-from leadline.discovery.naming import Words, mention, word_similarity
-from leadline.discovery.relationships.forest import Row
+from leadline.discovery.naming import Name, Words, mention, word_similarity
+from leadline.discovery.relationships.forest import Features, Row, of_each, stacked
 from leadline.discovery.relationships.overlap import Overlap
 from leadline.discovery.relationships.tables import SketchedColumn, SketchedTable
 from leadline.discovery.sketches import ValueKind
-from leadline.model.datasets import ColumnType, DatasetKind
+from leadline.model.datasets import ColumnType
 
 _SPARSE = 0.5
 
@@ -28,12 +28,12 @@ def role(column: SketchedColumn) -> Row:
         "usual_marking": conventions.share_marked if name.marking else 1 - conventions.share_marked,
         "is_tag": not naming.TAGS.isdisjoint(last),
         "is_any_row": not naming.ANY_ROW.isdisjoint(last),
-        "is_role": column.is_role,
+        "is_role": _is_role(name, column.about),
         "is_hierarchy": name.has(naming.HIERARCHY),
         "words": len(column.about),
         "names_own_table": column.names_own_table,
         "names_a_table": conventions.names_a_table(column.about),
-        "is_in_copy": _is_copy(table),
+        "is_in_copy": table.is_copy,
         "is_primary": column.is_primary,
         "is_in_key": column.label in table.primary_key and not column.is_primary,
         "place": column.place,
@@ -62,55 +62,82 @@ def key_role(key: SketchedColumn) -> Row:
         "parent_words": len(table.title),
         "parent_columns": len(others),
         "parent_ids": sum(column.name.marking == 1 for column in others) / max(len(others), 1),
-        "parent_is_copy": _is_copy(table),
         "parent_is_people": _lists_people(table.title),
         "parent_is_calendar": not naming.CALENDARS.isdisjoint(table.title),
     }
 
 
-def by_names(child: SketchedColumn, parent: SketchedColumn) -> Row:
-    ours, theirs = child.table, parent.table
-    subject, about, title = child.name.subject, child.about, theirs.title
-    is_self, shared = ours is theirs, len(ours.spellings & theirs.spellings)
-    is_within = mention(ours.title, title) * (not is_self)
+def by_names(children: Sequence[SketchedColumn], parents: Sequence[SketchedColumn]) -> Features:
+    """Of each pair. Names and pairs of tables recur, so each is worked out only once."""
+    ours, theirs = [c.table for c in children], [p.table for p in parents]
+    names = _first_alike(children, lambda c: (c.name.prefix, c.name.words, c.about))
     return {
-        **_by_words(about, title, parent.alias),
-        "names_table_in_full": mention(subject, title),
-        "names_table_with_own": mention(ours.title + about, title) * (not is_self),
-        "same_name": bool(subject) and subject == parent.alias,
-        "holds_key_name": parent.spelling in child.spelling and len(parent.spelling.split()),
-        "is_own_sort": bool(about) and about[0] in title and _is_own_sort(ours.title, about, title),
-        "role_of_people": child.is_role and _lists_people(title),
-        "hierarchy": is_self and child.name.has(naming.HIERARCHY),
-        "kin_of_titled": is_within == 1 and len(about) == 1 and about[0] in naming.KIN,
-        "calendar": not naming.CALENDARS.isdisjoint(title) and child.type.is_temporal,
-        "same_title": ours.title == title and not is_self,
-        "same_marker": child.name.words[-1:] == parent.name.words[-1:],
-        "same_type": child.type is parent.type,
-        "same_table": is_self,
-        "same_module": ours.name.words[:1] == theirs.name.words[:1] and not is_self,
-        "table_names_parent": is_within,
-        "parent_names_table": mention(title, ours.title) * (not is_self),
-        "same_columns": shared / max(len(ours.spellings), len(theirs.spellings), 3) * (not is_self),
+        **of_each(_by_words, names, parents),
+        **of_each(_by_tables, ours, theirs),
+        **stacked(map(_by_both, children, parents)),
     }
 
 
-@lru_cache(maxsize=16384)
-def _by_words(about: Words, title: Words, alias: Words) -> Row:
+def _first_alike(
+    columns: Sequence[SketchedColumn], trait: Callable[[SketchedColumn], Hashable]
+) -> Iterator[SketchedColumn]:
+    """In each column's place, the first that has the same trait."""
+    firsts: dict[Hashable, SketchedColumn] = {}
+    alike = {c: firsts.setdefault(trait(c), c) for c in dict.fromkeys(columns)}
+    return map(alike.__getitem__, columns)
+
+
+def _by_both(child: SketchedColumn, parent: SketchedColumn) -> Row:
+    ours, about, title = child.table.title, child.about, parent.table.title
+    is_self = child.table is parent.table
+    return {
+        "names_table_with_own": 0 if is_self else mention(ours + about, title),
+        "is_own_sort": bool(about) and about[0] in title and _is_own_sort(ours, about, title),
+        "hierarchy": is_self and child.name.has(naming.HIERARCHY),
+        "same_type": child.type is parent.type,
+    }
+
+
+def _by_tables(ours: SketchedTable, theirs: SketchedTable) -> Row:
+    is_other, shared = ours is not theirs, len(ours.spellings & theirs.spellings)
+    return {
+        "same_title": is_other and ours.title == theirs.title,
+        "same_table": not is_other,
+        "same_module": is_other and ours.name.words[:1] == theirs.name.words[:1],
+        "table_names_parent": is_other and mention(ours.title, theirs.title),
+        "parent_names_table": is_other and mention(theirs.title, ours.title),
+        "same_columns": is_other and shared / max(len(ours.spellings), len(theirs.spellings), 3),
+    }
+
+
+def _by_words(child: SketchedColumn, parent: SketchedColumn) -> Row:
+    """It knows only the child's name, and nothing of its table."""
+    name, about, title, alias = child.name, child.about, parent.table.title, parent.alias
     spelt = tuple(word for word in about if not word.isdigit())
+    key_name = _spelling(parent.name)
     return {
         "names_table": mention(about, title),
+        "names_table_in_full": mention(name.subject, title),
         "within_table": mention(title, spelt),
         "begins_as_table": _alike(spelt[:1], title[:1]),
         "ends_as_table": _alike(spelt[-1:], title[-1:]),
         "ends_as_table_begins": _alike(spelt[-1:], title[:1]),
-        "is_initials": spelt[-1:] == ("".join(word[0] for word in title),),
+        "is_initials": spelt[-1:] == ("".join([word[0] for word in title]),),
         "names_key": mention(about, alias),
         "within_key": mention(alias, spelt),
         "is_title": bool(spelt) and "".join(spelt) in ("".join(title), "".join(alias)),
-        "like_table": _likeness(spelt, title),
-        "unexplained": sum(not mention(title + alias, (word,)) for word in spelt),
+        "like_table": _shared_trigrams(spelt, title),
+        "unexplained": sum([not mention(title + alias, (word,)) for word in spelt]),
+        "same_name": bool(name.subject) and name.subject == alias,
+        "holds_key_name": key_name in _spelling(name) and len(key_name.split()),
+        "role_of_people": _is_role(name, about) and _lists_people(title),
+        "same_marker": name.words[-1:] == parent.name.words[-1:],
     }
+
+
+def _spelling(name: Name) -> str:
+    """The whole name, with a space on either side of each word."""
+    return f" {' '.join((name.prefix, *name.words) if name.prefix else name.words)} "
 
 
 def contents(column: SketchedColumn, holders: int) -> Row:
@@ -130,8 +157,6 @@ def contents(column: SketchedColumn, holders: int) -> Row:
         "rows": facts.rows,
         "lowest": facts.low,
         "highest": facts.high,
-        "is_tagged": column.about == column.table.columns[column.label].about
-        and any(part.label == column.label for part in column.table.tagged),
     }
 
 
@@ -151,14 +176,11 @@ def by_values(child: SketchedColumn, parent: SketchedColumn, overlap: Overlap) -
         "more_rows": log((child.table.rows + 1) / (parent.table.rows + 1)),
         "is_telling": overlap.found
         * (theirs.kind is ValueKind.TEXT and ours.length > 2 and not parent.is_counter),
-        "has_prefix": bool(parent.numbering.prefix) and _has_prefix_of_parent(child, parent),
         "both_count_rows": child.is_primary
         and not child.is_empty
         and child.is_counter
         and parent.is_counter,
         "key_size": parent.size,
-        "key_filled": theirs.filled / max(theirs.rows, 1),
-        "key_is_unique": theirs.is_unique,
         "key_is_counter": parent.is_counter,
         **_spread(child, parent, overlap),
     }
@@ -223,7 +245,7 @@ def reasons(feature: Callable[[str], float]) -> tuple[str, ...]:
     return tuple(found)
 
 
-def _likeness(one: Words, other: Words) -> float:
+def _shared_trigrams(one: Words, other: Words) -> float:
     """The share of runs of three letters that they have in common, in whatever language."""
     ours, theirs = _trigrams(one), _trigrams(other)
     return 2 * len(ours & theirs) / max(len(ours) + len(theirs), 1)
@@ -253,11 +275,9 @@ def _alike(one: Words, other: Words) -> float:
     return word_similarity(*one, *other) if one and other else 0.0
 
 
-def _is_copy(table: SketchedTable) -> bool:
-    """A view, or a backup, history or translation that is named after another table."""
-    rest = [word for word in table.title if word not in naming.COPIES and not word.isdigit()]
-    is_named_so = len(rest) < len(table.title) and "".join(rest) in table.conventions.titled
-    return is_named_so or table.report.dataset.kind is DatasetKind.VIEW
+def _is_role(name: Name, about: Words) -> bool:
+    """It names what a person is to the row, as `owner` and `created_by` do."""
+    return not (naming.ROLES.isdisjoint(about) or name.is_measure)
 
 
 def _has_prefix_of_parent(child: SketchedColumn, parent: SketchedColumn) -> bool:
@@ -269,8 +289,8 @@ def _has_prefix_of_parent(child: SketchedColumn, parent: SketchedColumn) -> bool
 
 
 def _share_between(column: SketchedColumn, low: float, high: float) -> float:
-    numbers = column.values.sample_numbers
-    return int(((numbers >= low) & (numbers <= high)).sum()) / max(len(numbers), 1)
+    numbers = column.sample.numbers
+    return sum([low <= number <= high for number in numbers]) / max(len(numbers), 1)
 
 
 def _divergence(share: float, density: float) -> float:

@@ -1,8 +1,9 @@
 """How a child's values lie among a parent's, as far as their sketches tell."""
 
-from dataclasses import dataclass, replace
-
-import numpy as np
+from collections.abc import Sequence
+from itertools import compress
+from operator import mul
+from typing import NamedTuple
 
 from leadline.discovery.relationships.tables import SketchedColumn
 from leadline.discovery.sketches import Mask
@@ -10,9 +11,11 @@ from leadline.model.keys import InclusionProof
 
 _TOO_FEW_TO_TELL = 4
 
+Flags = Sequence[bool]
+"""One for each value of the child's sample. That is so short that lists beat arrays."""
 
-@dataclass(frozen=True)
-class Overlap:
+
+class Overlap(NamedTuple):
     distinct: float
     """The child's distinct values."""
     share: float
@@ -32,8 +35,7 @@ class Overlap:
         return self.distinct * self.share
 
     def proved(self, proof: InclusionProof) -> "Overlap":
-        return replace(
-            self,
+        return self._replace(
             distinct=proof.distinct,
             share=proof.found_distinct / max(proof.distinct, 1),
             row_share=proof.found_rows / max(proof.rows, 1),
@@ -41,67 +43,75 @@ class Overlap:
         )
 
 
+NO_OVERLAP = Overlap(0, 0, 0)
+
+
 def estimate(child: SketchedColumn, parent: SketchedColumn) -> Overlap:
-    ours, theirs = child.values, parent.values
+    ours, theirs, distinct = child.values, parent.values, child.facts.distinct
     is_exact = not theirs.bitmap and parent.table.share_read == 1
     if (
         child.is_empty
         or parent.is_empty
-        or (is_exact and ours.sample_set.isdisjoint(theirs.hash_set))
+        or (is_exact and theirs.hash_set.isdisjoint(ours.sample_set))
     ):
-        return Overlap(child.facts.distinct, 0.0, 0.0)
+        return Overlap(distinct, 0.0, 0.0)
     is_ordered = bool(ours.numbers and theirs.numbers)
-    held, known = _ask(child, parent, is_ordered)
-    hits = int((held & known).sum())
-    share = _corrected(hits, int(known.sum()), parent, is_ordered)
-    is_guess = not is_exact and (parent.table.share_read < 1 or theirs.false_rate**hits > 0.001)
-    if theirs.bitmap:  # Its false hits must not send a large child to a small parent for proof.
-        share = min(share, parent.size / child.facts.distinct)
-    if is_guess and child.facts.kind is not parent.facts.kind:
-        share = 0.0
-    if is_ordered and _lacks_only_none(child, parent, held):
-        share = max(share, 1 - 1 / child.facts.distinct)
-    overlap = Overlap(child.facts.distinct, share, share, is_guess=is_guess)
+    held: Flags
     if is_exact:
-        counts = ours.sample_counts
-        overlap = replace(overlap, row_share=float(counts[held].sum() / counts.sum()))
-    return _placed(overlap, child, parent, held) if is_ordered else overlap
+        held = list(map(theirs.hash_set.__contains__, child.sample.hashes))
+        share, is_guess = sum(held) / len(held), False
+    else:
+        held, share, is_guess = _guessed(child, parent, is_ordered)
+    if is_ordered and _lacks_only_none(child, parent, held):
+        share = max(share, 1 - 1 / distinct)
+    counts = child.sample.counts
+    row_share = sum(compress(counts, held)) / sum(counts) if is_exact else share
+    low, high, lean = _placed(child, parent, held) if is_ordered else (0.0, 0.0, 0.0)
+    return Overlap(distinct, share, row_share, low, high, lean, is_guess)
 
 
 def by_range(child: SketchedColumn, parent: SketchedColumn) -> Overlap:
     """As if the parent held every number between its ends."""
-    inside = _within_ends(child, parent)
-    share = float(inside.mean())
-    return _placed(
-        Overlap(child.facts.distinct, share, share, is_guess=True), child, parent, inside
-    )
+    inside = _within_ends(child, parent).tolist()
+    share = sum(inside) / max(len(inside), 1)
+    return Overlap(child.facts.distinct, share, share, *_placed(child, parent, inside), True)
 
 
-def _lacks_only_none(child: SketchedColumn, parent: SketchedColumn, held: Mask) -> bool:
+def _guessed(
+    child: SketchedColumn, parent: SketchedColumn, is_ordered: bool
+) -> tuple[Flags, float, bool]:
+    """What a bitmap or a sampled parent may hold, the share of that, and whether it is a guess."""
+    sample, theirs, is_sampled = child.values.sample, parent.values, parent.table.share_read < 1
+    held, known = theirs.holds(sample), theirs.covers(sample)
+    if is_ordered:
+        inside = _within_ends(child, parent)
+        held, known = inside if is_sampled else held & inside, known | ~inside
+    hits = int((held & known).sum())
+    share = _corrected(hits, int(known.sum()), parent, is_ordered)
+    is_guess = is_sampled or theirs.false_rate**hits > 0.001
+    if theirs.bitmap:  # Its false hits must not send a large child to a small parent for proof.
+        share = min(share, parent.size / child.facts.distinct)
+    is_unlike = is_guess and child.facts.kind is not parent.facts.kind
+    return held.tolist(), 0.0 if is_unlike else share, is_guess
+
+
+def _lacks_only_none(child: SketchedColumn, parent: SketchedColumn, held: Flags) -> bool:
     """A 0 or a -1 in the sample is one stray value, and stands for no others."""
-    missed = child.values.sample_numbers[~held]
-    return len(missed) == 1 and missed[0] <= 0 < parent.facts.low
+    is_one_missed = held.count(False) == 1
+    return is_one_missed and child.sample.numbers[held.index(False)] <= 0 < parent.facts.low
 
 
-def _placed(overlap: Overlap, child: SketchedColumn, parent: SketchedColumn, held: Mask) -> Overlap:
-    ours = child.values
-    if not len(counts := ours.sample_counts[held]):
-        return overlap
-    found = ours.sample_numbers[held].astype(np.float64)
-    low, high = _ends(child, parent, float(found.min()), float(found.max()))
-    middle, by_rows = float(found.mean()), float(found @ counts / counts.sum())
+def _placed(
+    child: SketchedColumn, parent: SketchedColumn, held: Flags
+) -> tuple[float, float, float]:
+    """The ends and the lean of the numbers that are found."""
+    if not (found := list(compress(child.sample.numbers, held))):
+        return 0.0, 0.0, 0.0
+    counts = list(compress(child.sample.counts, held))
+    low, high = _ends(child, parent, min(found), max(found))
+    middle, by_rows = sum(found) / len(found), sum(map(mul, found, counts)) / sum(counts)
     lean = max(0.0, (middle - by_rows) / (middle - low)) if middle > low else 0.0
-    return replace(overlap, low=low, high=high, lean=min(lean, 1.0))
-
-
-def _ask(child: SketchedColumn, parent: SketchedColumn, is_ordered: bool) -> tuple[Mask, Mask]:
-    """Which of the child's sample the parent may hold, and of which its sketch can tell."""
-    ours, theirs, is_sampled = child.values, parent.values, parent.table.share_read < 1
-    held, known = theirs.holds(ours.sample), theirs.covers(ours.sample)
-    if not is_ordered or not (theirs.bitmap or is_sampled):
-        return held, known
-    inside = _within_ends(child, parent)
-    return inside if is_sampled else held & inside, known | ~inside
+    return low, high, min(lean, 1.0)
 
 
 def _within_ends(child: SketchedColumn, parent: SketchedColumn) -> Mask:

@@ -6,7 +6,8 @@ from itertools import islice
 from typing import Any
 
 from leadline.discovery.keys.ranking import KeyColumn, key_columns
-from leadline.discovery.keys.search import NEAR, SAMPLE_ROWS, KeyParameters, KeySearch, RowSample
+from leadline.discovery.keys.row_sample import SAMPLE_ROWS, RowSample
+from leadline.discovery.keys.search import NEAR, KeyParameters, KeySearch
 from leadline.discovery.plugin import Parameters, Plugin, Subject
 from leadline.discovery.relationships.forest import fitted_model
 from leadline.discovery.relationships.links import OUT_OF_REACH, stated_relationships
@@ -23,6 +24,7 @@ from leadline.discovery.relationships.tables import SketchedTable, tables_of
 from leadline.discovery.relationships.tags import listed_names, tagged_sketches
 from leadline.discovery.relationships.verifier import PURPOSE, LinkVerifier
 from leadline.discovery.sketches import (
+    SAMPLE_SIZE,
     ColumnFacts,
     ValueKind,
     ValueSketch,
@@ -187,8 +189,11 @@ def _is_final(finding: Finding) -> bool:
 
 
 def _trimmed(sketch: ColumnSketch, is_target: bool) -> ColumnSketch:
+    """Only a possible parent needs more than its sample."""
     if is_target:
         return replace(sketch, is_target=bool(sketch.facts.distinct))
+    if sketch.facts.distinct <= SAMPLE_SIZE:
+        return sketch
     return replace(sketch, values=sketch.values.sample_only())
 
 

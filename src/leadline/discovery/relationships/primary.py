@@ -6,15 +6,25 @@ So wider keys compete with the proved ones, by their names, their references and
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
-from itertools import islice
+from functools import reduce
+from itertools import chain, islice
+from operator import and_
 
 import numpy as np
 
 from leadline.discovery import naming
 from leadline.discovery.keys.plugin import rejected_keys
 from leadline.discovery.naming import Words, mention
-from leadline.discovery.relationships.forest import Features, Forest, Model, Row, chance, stacked
+from leadline.discovery.relationships.forest import (
+    Features,
+    Forest,
+    Model,
+    Row,
+    chance,
+    numbered,
+    of_each,
+    stacked,
+)
 from leadline.discovery.relationships.links import LIKELY, Link
 from leadline.discovery.relationships.stored import WIDEST_KEY
 from leadline.discovery.relationships.tables import Key, SketchedColumn, SketchedTable, labels
@@ -29,19 +39,20 @@ Choices = dict[SketchedTable, tuple[Key, float]]
 _POSSIBLE = 0.25
 _UNKNOWN = -1.0
 _MOST_ADDED = 8
+_OF_ALL = (
+    "marking",
+    "identifier",
+    "names_a_table",
+    "in_title",
+    "is_measure",
+    "is_audit",
+    "is_time",
+)
+"""The features of which the least and the most among a key's parts count."""
 
 
 class KeyCandidates:
-    """`links` is None before any have been searched for."""
-
-    def __init__(self, tables: Sequence[SketchedTable], links: Sequence[Link] | None) -> None:
-        self._knows_links = links is not None
-        self._refers: dict[SketchedColumn, float] = defaultdict(float)
-        self._referrers: dict[SketchedColumn, float] = defaultdict(float)
-        for link in links or ():
-            for child, parent in zip(link.columns, link.parent_columns, strict=True):
-                self._refers[child] = max(self._refers[child], link.score)
-                self._referrers[parent] += link.score
+    def __init__(self, tables: Sequence[SketchedTable]) -> None:
         self._holders: dict[Words, set[SketchedTable]] = defaultdict(set)
         for table in tables:
             for words in table.spellings:
@@ -54,113 +65,135 @@ class KeyCandidates:
         has_convention = sum(any(column.name.marking for column in t) for t in tables) > 1
         unstated = (t for t in tables if _is_open(t) and (is_wanted if t.rows else has_convention))
         self.keys = [key for table in unstated for key in _candidates(table)]
+        self._afters = list(map(_after, self.keys))
 
     def by_names(self) -> Features:
-        parts = cache(self._part)
-        return stacked(self._described(key, parts) for key in self.keys)
+        """Of the whole key, of its parts, and of the column that follows it."""
+        widths = np.array(list(map(len, self.keys)))
+        lasts, count = np.cumsum(widths) - 1, widths.sum()
+        nexts = (
+            after[0] if after else key[-1]
+            for key, after in zip(self.keys, self._afters, strict=True)
+        )
+        columns = of_each(_as_part, chain(*self.keys, nexts))
+        found = stacked(map(self._described, self.keys, self._afters))
+        has_next = np.array(list(map(bool, self._afters)))
+        for name, values in columns.items():
+            found[f"last_{name}"] = values[lasts]
+            found[f"next_{name}"] = np.where(has_next, values[count:], np.float32(_UNKNOWN))
+            if name in _OF_ALL:
+                found[f"least_{name}"] = np.minimum.reduceat(values[:count], lasts - widths + 1)
+                found[f"most_{name}"] = np.maximum.reduceat(values[:count], lasts - widths + 1)
+        return found
 
     def features(self, names: Forest) -> Features:
         """Those of names, their score among the table's candidates, and what the rows say."""
         found = self.by_names()
         log_odds = names.log_odds(found)
-        tables = np.unique([key[0].table.id for key in self.keys], return_inverse=True)[1]
-        odds = np.exp(log_odds)
+        tables, odds = numbered(key[0].table for key in self.keys)[1], np.exp(log_odds)
         found["named_log_odds"] = log_odds
         found["named_chance"] = (odds / np.bincount(tables, odds)[tables]).astype(np.float32)
-        return found | stacked(map(self._by_values, self.keys))
+        return found | stacked(map(self._by_values, self.keys, self._afters))
 
-    def best(self, model: Model) -> Choices:
+    def by_links(self, links: Sequence[Link] | None) -> Features:
+        """`links` is None before any have been searched for."""
+        refers: dict[SketchedColumn, float] = defaultdict(float)
+        referrers: dict[SketchedTable, dict[SketchedColumn, float]] = defaultdict(dict)
+        for link in links or ():
+            for child, parent in zip(link.columns, link.parent_columns, strict=True):
+                refers[child] = max(refers[child], link.score)
+                own = referrers[parent.table]
+                own[parent] = own.get(parent, 0) + link.score
+
+        def described(key: Key, after: Key) -> Row:
+            own = referrers[key[0].table]
+            return {
+                "least_refers": min([refers[part] for part in key]),
+                "first_refers": refers[key[0]],
+                "next_refers": refers[after[0]] if after else 0.0,
+                "referrers": min([own.get(part, 0) for part in key]),
+                "other_referrers": max([own[c] for c in own if c not in key], default=0),
+            }
+
+        if links is None:
+            unknown = np.full(len(self.keys), _UNKNOWN, np.float32)
+            return dict.fromkeys(described(self.keys[0], ()), unknown)
+        return stacked(map(described, self.keys, self._afters))
+
+    def chooser(self, model: Model) -> Callable[[Sequence[Link] | None], Choices]:
+        """Keys are chosen twice, before the links are known and after."""
         if not self.keys:
-            return {}
-        chances = chance(model["keys"].log_odds(self.features(model["key_names"]))).tolist()
-        best: Choices = {}
-        for key, likely in zip(self.keys, chances, strict=True):
-            if likely > best.get(key[0].table, ((), 0.0))[1]:
-                best[key[0].table] = key, likely
+            return lambda _: {}
+        own = self.features(model["key_names"])
+
+        def best(links: Sequence[Link] | None) -> Choices:
+            chances = chance(model["keys"].log_odds(own | self.by_links(links))).tolist()
+            found: Choices = {}
+            for key, likely in zip(self.keys, chances, strict=True):
+                if likely > found.get(key[0].table, ((), 0.0))[1]:
+                    found[key[0].table] = key, likely
+            return found
+
         return best
 
-    def _described(self, key: Key, part: Callable[[SketchedColumn], Row]) -> Row:
+    def _described(self, key: Key, after: Key) -> Row:
         table, first, last = key[0].table, key[0], key[-1]
-        rows, after = list(map(part, key)), _after(key)
-        identifiers = (c for c in table.identifiers if c not in key)
-        says_title = mention(_subjects(key), table.title)
+        identifiers = [
+            c.names_own_table * c.name.marking for c in table.identifiers if c not in key
+        ]
+        holders = [self._holders[part.name.words] for part in key]
+        next_holders = self._holders[after[0].name.words] if after else set()
+        subjects = _subjects(key)
+        says_title = mention(subjects, table.title)
         return {
             "width": len(key),
             "is_named": table.is_named,
             "place": first.place,
             "skipped": last.place + 1 - first.place - len(key),
             "other_columns": len(table.columns) - len(key),
-            "other_identifier": max((part(c)["identifier"] for c in identifiers), default=0.0),
+            "other_identifier": max(identifiers, default=0.0),
             "says_title": says_title,
-            "next_says_title": mention(_subjects((*key, *after)), table.title) - says_title,
-            "namesakes": len(set.intersection(*(self._holders[p.name.words] for p in key))),
-            "pair_namesakes": len(self._holders[last.name.words] & self._next_holders(after)),
+            "next_says_title": mention(subjects + _subjects(after), table.title) - says_title,
+            "namesakes": len(reduce(and_, holders)),
+            "pair_namesakes": len(holders[-1] & next_holders),
             "share_identified": self._share_identified,
-            **{f"least_{name}": min(row[name] for row in rows) for name in _OF_ALL},
-            **{f"most_{name}": max(row[name] for row in rows) for name in _OF_ALL},
-            **{f"last_{name}": value for name, value in rows[-1].items()},
-            **{f"next_{name}": part(after[0])[name] if after else _UNKNOWN for name in rows[-1]},
         }
 
-    def _next_holders(self, after: Key) -> set[SketchedTable]:
-        return self._holders[after[0].name.words] if after else set()
-
-    def _part(self, column: SketchedColumn) -> Row:
-        name, conventions = column.name, column.table.conventions
+    def _by_values(self, key: Key, after: Key) -> Row:
+        table, last, own = key[0].table, key[-1], frozenset(labels(key))
+        within = [len(each) for each in table.proved_keys if own.issuperset(labels(each))]
         return {
-            "marking": name.marking,
-            "identifier": column.names_own_table * name.marking,
-            "names_a_table": _names_a_table(column),
-            "in_title": mention(column.table.title, column.about),
-            "is_ordinal": not naming.ORDINALS.isdisjoint(name.subject[-1:]),
-            "is_measure": name.is_measure or column.type in (ColumnType.FLOAT, ColumnType.BOOLEAN),
-            "is_tag": name.has(naming.TAGS),
-            "is_language": name.has(naming.LANGUAGES),
-            "is_audit": name.has(naming.AUDIT),
-            "is_time": column.type.is_temporal * (1 + name.has(naming.BEGINNINGS)),
-            "is_text": column.type is ColumnType.TEXT,
-            "leads_tables": conventions.tables_led_by[name.words] / len(conventions.titles),
-        }
-
-    def _by_values(self, key: Key) -> Row:
-        table, last, after = key[0].table, key[-1], _after(key)
-        within = [each for each in table.proved_keys if {*each} <= {*key}] or [key]
-        narrowest = min(within, key=len)
-        refers = [self._refers[part] for part in key]
-        found = {
             "rows": table.rows,
-            "is_first_guess": {*labels(key)} == {*table.first_guess},
-            "merit": table.merits.get(frozenset(labels(key)), 0.0),
-            "beyond_unique": len(key) - len(narrowest),
+            "is_first_guess": own == {*table.first_guess},
+            "merit": table.merits.get(own, 0.0),
+            "beyond_unique": len(key) - min(within, default=len(key)),
             "is_counter": len(key) == 1 and table.rows > 1 and last.is_counter,
-            "longest": max(part.facts.length for part in key),
-            "spaces": max(part.facts.spaces for part in key),
+            "longest": max([part.facts.length for part in key]),
+            "spaces": max([part.facts.spaces for part in key]),
             "last_distinct": last.facts.distinct / max(table.rows, 1),
             "next_filled": bool(after) and after[0].is_filled,
             "completes_keys": self._completes[last.name.words]
             - (last.label in table.first_guess[1:]),
             "next_completes_keys": self._completes[after[0].name.words] if after else 0,
         }
-        links = {
-            "least_refers": min(refers),
-            "last_refers": refers[-1],
-            "first_refers": refers[0],
-            "next_refers": self._refers[after[0]] if after else 0.0,
-            "referrers": min(self._referrers[part] for part in key),
-            "other_referrers": max((self._referrers[c] for c in table if c not in key), default=0),
-        }
-        return found | (links if self._knows_links else dict.fromkeys(links, _UNKNOWN))
 
 
-_OF_ALL = (
-    "marking",
-    "identifier",
-    "names_a_table",
-    "in_title",
-    "is_measure",
-    "is_audit",
-    "is_time",
-)
+def _as_part(column: SketchedColumn) -> Row:
+    name, conventions = column.name, column.table.conventions
+    return {
+        "marking": name.marking,
+        "identifier": column.names_own_table * name.marking,
+        "names_a_table": _names_a_table(column),
+        "in_title": mention(column.table.title, column.about),
+        "is_ordinal": not naming.ORDINALS.isdisjoint(name.subject[-1:]),
+        "is_measure": name.is_measure or column.type in (ColumnType.FLOAT, ColumnType.BOOLEAN),
+        "is_tag": name.has(naming.TAGS),
+        "is_language": name.has(naming.LANGUAGES),
+        "is_audit": name.has(naming.AUDIT),
+        "is_time": column.type.is_temporal * (1 + name.has(naming.BEGINNINGS)),
+        "is_text": column.type is ColumnType.TEXT,
+        "leads_tables": conventions.tables_led_by[name.words] / len(conventions.titles),
+    }
 
 
 def _after(key: Key) -> Key:

@@ -19,10 +19,11 @@ def find_schema(
 ) -> tuple[list[PrimaryKey], list[Link]]:
     """The primary keys that differ from the tables' own, and all links, stated to doubtful."""
     listed, stated = list(tables.values()), list(stated_links(tables))
-    adopt(KeyCandidates(listed, None).best(model))
+    best_keys = KeyCandidates(listed).chooser(model)
+    adopt(best_keys(None))
     found = without_cycles([*stated, *single_links(listed, stated, prove, model)])
     singles = [with_scope(link, prove) for link in without_cycles(to_nearest(found, prove))]
-    adopt(keys := KeyCandidates(listed, singles).best(model))
+    adopt(keys := best_keys(singles))
     likely = [link for link in singles if link.score > LIKELY and not link.when]
     composites = CompositeCandidates(listed, likely)
     by_child: dict[SketchedTable, list[Link]] = defaultdict(list)

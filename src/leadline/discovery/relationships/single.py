@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,9 +11,18 @@ from leadline.discovery.naming import mention
 from leadline.discovery.relationships import features
 from leadline.discovery.relationships.candidates import CandidateIndex, Pair
 from leadline.discovery.relationships.context import NEVER, Context
-from leadline.discovery.relationships.forest import Features, Floats, Forest, Model, chance, stacked
+from leadline.discovery.relationships.forest import (
+    Features,
+    Floats,
+    Forest,
+    Model,
+    chance,
+    of_each,
+    stacked,
+    taken,
+)
 from leadline.discovery.relationships.links import LIKELY, PROPOSAL, Link
-from leadline.discovery.relationships.overlap import Overlap, by_range, estimate
+from leadline.discovery.relationships.overlap import NO_OVERLAP, Overlap, by_range, estimate
 from leadline.discovery.relationships.tables import SketchedColumn, SketchedTable, differ_by_zeros
 from leadline.model.keys import InclusionProof, Relationship, When
 
@@ -67,14 +77,18 @@ class NamedCandidates:
     def features(self) -> Features:
         children, parents = zip(*self.pairs, strict=True)
         return {
-            **_of_each(children, features.role),
-            **_of_each(parents, features.key_role),
-            **stacked(map(features.by_names, children, parents)),
+            **of_each(features.role, children),
+            **of_each(features.key_role, parents),
+            **features.by_names(children, parents),
         }
+
+    @cached_property
+    def context(self) -> Context:
+        return Context.of(self.pairs, self.stated)
 
     def weighed(self, names: Forest) -> tuple[Features, list[Overlap | None]]:
         """The features with the names' score and votes, and each overlap that leaves a chance."""
-        found, context = self.features(), Context(self.pairs, self.stated)
+        found, context = self.features(), self.context
         log_odds = names.log_odds(found)
         found |= {f"named_{name}": values for name, values in context.features(log_odds).items()}
         overlaps = list(map(_overlap, self.pairs, log_odds.tolist()))
@@ -91,15 +105,14 @@ class Candidates:
         is_allowed = np.array([overlap is not None for overlap in overlaps], np.bool_)
         kept = np.flatnonzero(is_allowed | (named.stated != 0))
         self.pairs, self.stated = [named.pairs[n] for n in kept.tolist()], named.stated[kept]
-        self.features = {name: values[kept] for name, values in found.items()}
-        self._overlaps = [overlaps[place] or Overlap(0, 0, 0) for place in kept.tolist()]
+        self.features = taken(found, kept)
+        self._overlaps = [overlaps[place] or NO_OVERLAP for place in kept.tolist()]
         self._is_open = self.stated == 0
         if self.pairs:
             children, parents = zip(*self.pairs, strict=True)
-            self._context = Context(self.pairs, self.stated)
-            self.features |= _of_each(
-                children, lambda child: features.contents(child, named.index.holders(child))
-            )
+            self._context = named.context.among(kept)
+            holders = named.index.holders
+            self.features |= of_each(lambda c: features.contents(c, holders(c)), children)
             self.features |= stacked(map(features.by_values, children, parents, self._overlaps))
 
     def in_context(self, model: Model) -> Features:
@@ -150,20 +163,11 @@ def _log_odds(model: Model, stage: str, found: Features) -> Floats:
     return np.where(is_named, named, blind).astype(np.float32)
 
 
-def _of_each(
-    columns: Sequence[SketchedColumn], describe: Callable[[SketchedColumn], dict[str, float]]
-) -> Features:
-    """Describes each column once, however many pairs it is in."""
-    numbers: dict[SketchedColumn, int] = {}
-    places = np.array([numbers.setdefault(column, len(numbers)) for column in columns])
-    return {name: values[places] for name, values in stacked(map(describe, numbers)).items()}
-
-
 def _overlap(pair: Pair, by_names: float) -> Overlap | None:
     """None where the values rule the pair out or, if there are none, the names do."""
     child, parent = pair
     if child.is_empty:
-        return Overlap(0, 0, 0) if by_names > NEVER / 2 else None
+        return NO_OVERLAP if by_names > NEVER / 2 else None
     # With and without zeros the hashes differ. Only a proof can tell, and a name is worth one.
     is_padded = by_names > _WORTH_A_PROOF and not parent.is_empty and differ_by_zeros(child, parent)
     overlap = by_range(child, parent) if is_padded else estimate(child, parent)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from leadline.discovery import naming
 from leadline.discovery.naming import Name, Words
@@ -16,7 +17,7 @@ from leadline.discovery.relationships.stored import (
 )
 from leadline.discovery.relationships.tags import TagReader
 from leadline.discovery.sketches import ValueKind
-from leadline.model.datasets import ColumnType, Dataset
+from leadline.model.datasets import ColumnType, Dataset, DatasetKind
 from leadline.model.keys import Relationship, UniqueKey, When
 from leadline.model.reports import Report
 
@@ -52,17 +53,34 @@ class SketchedTable:
             for place, (label, name) in enumerate(named)
             if label in sketch.columns
         }
-        self.referable = [column for column in self.columns.values() if column.is_referable]
+        self.spellings = frozenset(column.name.words for column in self if column.name.words)
+        self.is_named = conventions.is_meaningful and bool(self.spellings)
+        self.referable = [column for column in self if column.is_referable]
+        self.rejected = frozenset(link.identity for link in report.rejected(Relationship))
+        """The identities of the references that a person has ruled out."""
         first_guess = report.primary_key or sketch.primary_key
         self.first_guess = first_guess if self.has(first_guess) else ()
         """The primary key that is stated, or that the table's own rows suggest."""
-        self.primary_key = self.first_guess
+        self.adopt_key(self.first_guess)
 
     def __iter__(self) -> Iterator["SketchedColumn"]:
         return iter(self.columns.values())
 
     def adopt_key(self, columns: Columns) -> None:
+        """Makes it the primary key, which decides what others may refer to."""
         self.primary_key = columns
+        stated = (key.columns for key in self.report.all(UniqueKey))
+        targets = {c.label for c in self.referable if c.is_target or c.is_whole_in_sample}
+        given = (columns, *self.sketch.keys, *stated)
+        usable = {frozenset(key): key for key in given if key and targets.issuperset(key)}
+        keys = list(map(self.key, usable.values()))
+        singles, composites = [k[0] for k in keys if len(k) == 1], [k for k in keys if len(k) > 1]
+        # A part of the primary key that is only nearly unique is referred to with the rest.
+        self.single_keys = [
+            c for c in singles if c.facts.is_unique or c.is_primary or c.label not in columns
+        ]
+        # Where the primary key is composite, it is the one that others use.
+        self.composite_keys = [k for k in composites if {*labels(k)} == {*columns}] or composites
 
     @cached_property
     def identifiers(self) -> list["SketchedColumn"]:
@@ -84,30 +102,12 @@ class SketchedTable:
         filled = (k for k in others if self.has(k) and all(c.is_filled for c in self.key(k)))
         return [self.key(key) for key in dict.fromkeys((*stated, *filled)) if key and self.rows]
 
-    @property
-    def keys(self) -> list["Key"]:
-        """What may be referred to. The primary key, if it may, comes first."""
-        stated = (key.columns for key in self.report.all(UniqueKey))
-        targets = {c.label for c in self.referable if c.is_target or c.is_whole_in_sample}
-        keys = (self.primary_key, *self.sketch.keys, *stated)
-        usable = {frozenset(key): key for key in keys if key and targets.issuperset(key)}
-        return list(map(self.key, usable.values()))
-
-    @property
-    def single_keys(self) -> list["SketchedColumn"]:
-        """A part of the primary key that is only nearly unique is referred to with the rest."""
-        columns = (key[0] for key in self.keys if len(key) == 1)
-        return [
-            c
-            for c in columns
-            if c.facts.is_unique or c.is_primary or c.label not in self.primary_key
-        ]
-
-    @property
-    def composite_keys(self) -> list["Key"]:
-        """Where the primary key is composite, it is the one that others use."""
-        keys = [key for key in self.keys if len(key) > 1]
-        return [key for key in keys if {*labels(key)} == {*self.primary_key}] or keys
+    @cached_property
+    def is_copy(self) -> bool:
+        """A view, or a backup, history or translation that is named after another table."""
+        rest = [word for word in self.title if word not in naming.COPIES and not word.isdigit()]
+        is_named_so = len(rest) < len(self.title) and "".join(rest) in self.conventions.titled
+        return is_named_so or self.report.dataset.kind is DatasetKind.VIEW
 
     @property
     def rank(self) -> tuple[int, int, str]:
@@ -118,19 +118,6 @@ class SketchedTable:
     def tagged(self) -> list["SketchedColumn"]:
         """For each value of a type tag, the rows of the column that it tags, as a column."""
         return [self._part(each) for each in self.sketch.tagged if self._tags.may_show(each.tag)]
-
-    @cached_property
-    def spellings(self) -> frozenset[Words]:
-        return frozenset(column.name.words for column in self.columns.values() if column.name.words)
-
-    @cached_property
-    def rejected(self) -> frozenset[tuple[str, ...]]:
-        """The identities of the references that a person has ruled out."""
-        return frozenset(link.identity for link in self.report.rejected(Relationship))
-
-    @property
-    def is_named(self) -> bool:
-        return self.conventions.is_meaningful and bool(self.spellings)
 
     def has(self, columns: Columns) -> bool:
         return all(name in self.columns for name in columns)
@@ -170,6 +157,12 @@ class SketchedTable:
         return SketchedColumn(self, whole.label, whole.place, name, tagged.sketch, when)
 
 
+class ListedSample(NamedTuple):
+    hashes: list[int]
+    counts: list[float]
+    numbers: list[float]
+
+
 class SketchedColumn:
     def __init__(
         self,
@@ -185,40 +178,32 @@ class SketchedColumn:
         self.numbering, self.type = sketch.numbering, table.report.type_of(label)
         self.native_type = table.report.dataset.column(label).native_type
         self.is_empty = not sketch.facts.filled
+        self.size = sketch.facts.distinct / table.share_read
+        """How many distinct values it has in all the rows, at most."""
+        self.about = _without_table(name, table)
+        """Its subject without its own table's name: `owner` for `task_owner` in `tasks`."""
 
     def __repr__(self) -> str:
         return f"{self.table.id}.{self.label}"
 
-    @cached_property
-    def about(self) -> Words:
-        """Its subject without its own table's name: `owner` for `task_owner` in `tasks`."""
-        for prefix in (self.table.prefix, self.table.title):
-            if prefix and self.name.words[: len(prefix)] == prefix:
-                return Name(self.name.words[len(prefix) :]).subject or self.name.subject
-        return self.name.subject
-
-    @cached_property
+    @property
     def alias(self) -> Words:
         """What others may call it: `customer` for `customer_id`, and `pat` for `pat_id`."""
         subject, prefix = self.name.subject, self.name.prefix
         return (prefix,) if prefix and len("".join(subject)) < 2 else subject
 
     @cached_property
-    def spelling(self) -> str:
-        """Its whole name, with a space on either side of each word."""
-        return f" {' '.join(filter(None, (self.name.prefix, *self.name.words)))} "
+    def sample(self) -> ListedSample:
+        values = self.values
+        arrays = values.sample, values.sample_counts, values.sample_numbers
+        return ListedSample(*(array.tolist() for array in arrays))
 
     @cached_property
     def names_own_table(self) -> float:
         subject, title = self.name.subject, self.table.title
         if subject in ((), self.table.prefix):
             return float(bool(self.name.marking))
-        return min(naming.mention(subject, title), naming.mention(title, subject))
-
-    @cached_property
-    def is_role(self) -> bool:
-        """It names what a person is to the row, as `owner` and `created_by` do."""
-        return not (naming.ROLES.isdisjoint(self.about) or self.name.is_measure)
+        return naming.likeness(subject, title)
 
     @property
     def is_referable(self) -> bool:
@@ -239,7 +224,7 @@ class SketchedColumn:
         """Whether it is known to hold no null."""
         return self.facts.filled == self.facts.rows and self.table.share_read == 1
 
-    @property
+    @cached_property
     def is_counter(self) -> bool:
         """It numbers the rows. A random sample of such a column is sparse, and begins late."""
         facts = self.facts
@@ -248,13 +233,15 @@ class SketchedColumn:
         starts_low = facts.low <= 1 + 5 * facts.span / facts.distinct
         return starts_low and self.size > 0.7 * facts.span
 
-    @property
-    def size(self) -> float:
-        """How many distinct values it has in all the rows, at most."""
-        return self.facts.distinct / self.table.share_read
-
 
 Key = tuple[SketchedColumn, ...]
+
+
+def _without_table(name: Name, table: SketchedTable) -> Words:
+    for prefix in (table.prefix, table.title):
+        if prefix and name.words[: len(prefix)] == prefix:
+            return naming.named(name.words[len(prefix) :], "").subject or name.subject
+    return name.subject
 
 
 def labels(columns: Iterable[SketchedColumn]) -> Columns:

@@ -35,6 +35,7 @@ from leadline.model.names import words
 from leadline.model.value_kinds import is_harmless_text
 
 _NAMESPACE = re.compile(r".*[.:/\\]")
+_TAGS = tuple(sorted(naming.TAGS, key=len, reverse=True))
 _MOST_TAGS = 50
 _PER_TAG = 1024
 _MOST_LISTED = 2000
@@ -48,7 +49,7 @@ def tagged_sketches(
     for part, tag in _tagged_pairs(parts):
         found = rows.fold([tag.column, part.column], _LowestByTag())
         for value in sorted(found["tag"].unique().to_pylist()):
-            own = found.filter(pc.field("tag") == value).combine_chunks()
+            own = found.filter(pc.equal(found["tag"], value)).combine_chunks()
             fair = Frequencies(own["value"].chunk(0), own["rows"].to_numpy())
             sketch = _of_sample(fair, sketches[part.column])
             yield TaggedSketch(part.column, tag.column, value, sketch)
@@ -57,12 +58,11 @@ def tagged_sketches(
 def _tagged_pairs(parts: list[KeyColumn]) -> Iterator[tuple[KeyColumn, KeyColumn]]:
     """`owner_id` goes with `owner_type`, and a name such as `object_id` with the nearest tag."""
     usable = [p for p in parts if p.facts.kind in (ValueKind.WHOLE, ValueKind.TEXT)]
+    few = ((p, "".join(p.name.subject)) for p in usable if 0 < p.facts.distinct <= _MOST_TAGS)
     stems = {
-        tag: spelt.removesuffix(word)
-        for tag in usable
-        for word in naming.TAGS
-        if (spelt := "".join(tag.name.subject)).endswith(word)
-        and 0 < tag.facts.distinct <= _MOST_TAGS
+        tag: spelt.removesuffix(next(filter(spelt.endswith, _TAGS)))
+        for tag, spelt in few
+        if spelt.endswith(_TAGS)
     }
     for part in usable if stems else ():
         name = part.name

@@ -84,9 +84,11 @@ class LinkVerifier:
         child, parent = (self._subjects[id_].report for id_ in (link.dataset, link.parent))
         if child.dataset.error or parent.dataset.error:
             return None
+        if known := self._by_sketches(link):
+            return known
         if link.when:
             return self._measure_where(link, link.when, child, parent)
-        return self._by_sketches(link) or proofs.inclusion(
+        return proofs.inclusion(
             self._toolkit,
             (child, link.columns),
             (parent, link.parent_columns),
@@ -120,7 +122,7 @@ class LinkVerifier:
     def _comparisons(self, link: Reference) -> list[Transform | None]:
         return [without_zeros if differ_by_zeros(*pair) else None for pair in self._pairs(link)]
 
-    def _by_sketches(self, link: Reference) -> Inclusion | None:
+    def _by_sketches(self, link: Relationship) -> Inclusion | None:
         """Where they leave no room for an orphan, no row need be read."""
         if len(pairs := self._pairs(link)) != 1:
             return None
@@ -128,16 +130,12 @@ class LinkVerifier:
         is_one_source = child.table.report.dataset.source == parent.table.report.dataset.source
         if child.table.share_read < 1 or not is_one_source:
             return None
-        if not (_is_within_full_range(child, parent) or _has_every_hash(child, parent)):
-            return None
-        ours = child.facts
-        return Inclusion(
-            rows=ours.rows,
-            null_rows=ours.rows - ours.filled,
-            distinct=ours.distinct,
-            found_rows=ours.filled,
-            found_distinct=ours.distinct,
-        )
+        if link.when:
+            parts = (c for c in child.table.tagged if (c.label, c.when) == (child.label, link.when))
+            part = next(parts, None)
+            return _all_found(part) if part and _has_every_hash(part, parent) else None
+        is_held = _is_within_full_range(child, parent) or _has_every_hash(child, parent)
+        return _all_found(child) if is_held else None
 
     def _fingerprint(self, dataset: str) -> str:
         if dataset not in self._fingerprints:
@@ -146,6 +144,17 @@ class LinkVerifier:
                 sketch.sealed if sketch else b"", digest_size=6
             ).hexdigest()
         return self._fingerprints[dataset]
+
+
+def _all_found(child: SketchedColumn) -> Inclusion:
+    facts = child.facts
+    return Inclusion(
+        rows=facts.rows,
+        null_rows=facts.rows - facts.filled,
+        distinct=facts.distinct,
+        found_rows=facts.filled,
+        found_distinct=facts.distinct,
+    )
 
 
 def _is_within_full_range(child: SketchedColumn, parent: SketchedColumn) -> bool:

@@ -22,7 +22,7 @@ from leadline.lake.reading.watermarks import (
     watermark_of,
 )
 from leadline.lake.rows.rewriter import conformed, key_list, same_keys
-from leadline.lake.rows.stored import RowSet
+from leadline.lake.rows.stored import RowSet, StoredRows
 from leadline.lake.tables.state import DataFile, Watermark
 
 _FEW_KEYS = 1000
@@ -44,6 +44,8 @@ class Differences:
     watermarks: pa.Array
     gone: RowSet
     """The lake's rows that the source no longer has."""
+    outdated: RowSet | None
+    """In a merge, the lake's rows that have those keys."""
     growth: int | None
     """How many of the rows to fetch are new, where that is known."""
     all_differ: bool
@@ -89,19 +91,19 @@ def compare(
     ):
         raise merging.RepeatedKeyError(*plan.key)
     counted = theirs.rows.count if spans is None else None
-    return replace(_differences(job, columns, found, gone), source_rows=counted)
+    return replace(_differences(job, columns, found, lake, gone), source_rows=counted)
 
 
 def compare_written(job: Job, files: Sequence[DataFile], written: sql.Condition) -> Differences:
     """Compares only the rows that were written, and so finds no deletes. The key is enforced."""
-    key, watermarks = job.plan.key, job.plan.watermarks
+    key, watermarks, lake = job.plan.key, job.plan.watermarks, job.stored(files)
     tables = {
         "s": _source_side(job, key, written),
-        "l": job.rewriter.projection(job.stored(files), key, watermarks),
+        "l": job.rewriter.projection(lake, key, watermarks),
     }
     query = f"""select s.*, l.v0 as place, {_differs(job)} as differs
         from s left join l on {same_keys(len(key), "s", "l")}"""
-    return _differences(job, key, job.rewriter.engine.query(query, tables), {})
+    return _differences(job, key, job.rewriter.engine.query(query, tables), lake, {})
 
 
 def _differs(job: Job) -> str:
@@ -174,7 +176,9 @@ def _counts_query(job: Job, keys: int) -> str:
         where copies > coalesce(held, 0)"""
 
 
-def _differences(job: Job, columns: tuple[str, ...], found: pa.Table, gone: RowSet) -> Differences:
+def _differences(
+    job: Job, columns: tuple[str, ...], found: pa.Table, lake: StoredRows, gone: RowSet
+) -> Differences:
     window, names = job.plan.window, _returned(job, len(columns))
     keys, source_keys = names[: len(columns)], names[-len(columns) :]
     watermarks = numbers([found[name].combine_chunks() for name in names[len(keys) : -len(keys)]])
@@ -184,7 +188,10 @@ def _differences(job: Job, columns: tuple[str, ...], found: pa.Table, gone: RowS
     growth = found["place"].null_count if job.plan.detector.mirrors_source else None
     all_differ = job.plan.detector.mirrors_source and pc.all(found["differs"], min_count=0).as_py()
     named = found.select(keys), found.select(source_keys)
-    return Differences(columns, *named, watermarks, gone, growth, all_differ)
+    # A suppression may blank a key, and the row then lands under another.
+    is_by_key = job.plan.write_mode is WriteMode.MERGE and not job.suppression
+    outdated = lake.rows_at(found["place"]) if is_by_key else None
+    return Differences(columns, *named, watermarks, gone, outdated, growth, all_differ)
 
 
 class Retrieval:

@@ -28,7 +28,7 @@ def load_changes(job: Job, content: Content) -> PendingCommit:
     if job.plan.write_mode is WriteMode.MERGE and not is_unique:
         files = merging.latest_only(job, files, job.stored_target)
     if job.plan.detector is ChangeDetector.LOOKBACK:
-        return _merged(job, files, _fetch_recent(job, state.high_watermark), {}, all_differ=False)
+        return _merged(job, files, _fetch_recent(job, state.high_watermark))
     detection = detectors.detect(job, state)
     if not detection.is_conclusive:
         return _reread(job, files, detection)
@@ -46,7 +46,7 @@ def _compared(
     differences = _without_deletes(job, files, detection)
     differences = differences or compare(job, files, detection.spans, detection.suspects)
     fetched, missing = Retrieval(job, differences, files, high).run()
-    pending = _merged(job, files, fetched, differences.gone, differences.all_differ)
+    pending = _merged(job, files, fetched, differences)
     pending.source_rows = differences.source_rows if detection.rows is None else detection.rows
     pending.follows_watermarks, baseline = differences.all_differ, detection.baseline
     if missing:
@@ -89,7 +89,7 @@ def _reread(job: Job, files: Sequence[DataFile], detection: Detection) -> Pendin
     whole = full.read_all(job, detection)
     held, read = job.stored(files), job.stored(whole.files)
     gone = merging.lacking_keys(job.rewriter, held, read, job.plan.key)
-    pending = _with_rows(job, files, _without_unchanged(job, files, whole.files), gone)
+    pending = _with_rows(job, files, whole.files, gone)
     if pending.rows != whole.rows:
         raise MismatchError(whole.rows, pending.rows)
     written, deleted = pending.rows_written, pending.rows_deleted
@@ -133,31 +133,39 @@ def _with_schema_changes(job: Job, content: Content) -> tuple[list[DataFile], bo
 
 
 def _merged(
-    job: Job, files: Sequence[DataFile], fetched: FetchResult, gone: RowSet, all_differ: bool
+    job: Job, files: Sequence[DataFile], fetched: FetchResult, found: Differences | None = None
 ) -> PendingCommit:
-    new = merging.without_repeated(job, fetched.files)
+    """`found` is the comparison that asked for these rows, if there was one."""
+    new, gone = merging.without_repeated(job, fetched.files), found.gone if found else {}
     if fetched.suppressed and job.plan.write_mode is WriteMode.MERGE:
         # A row that the table holds may have become an erased person's.
         keys = pa.Table.from_batches(fetched.suppressed)
         gone = union(gone, merging.with_keys(job.stored(files), keys))
-    pending = _with_rows(
-        job, files, new if all_differ else _without_unchanged(job, files, new), gone
-    )
+    pending = _with_rows(job, files, new, gone, found)
     return replace(pending, rows_read=fetched.rows_read, highest=fetched.highest)
 
 
-def _without_unchanged(job: Job, files: Sequence[DataFile], new: list[DataFile]) -> list[DataFile]:
-    """The new files, without the rows that the table holds already."""
-    held = merging.already_held(job, files, new)
-    return job.rewriter.without(job.stored(new), held, job.stored_target)
-
-
 def _with_rows(
-    job: Job, files: Sequence[DataFile], new: list[DataFile], gone: RowSet
+    job: Job,
+    files: Sequence[DataFile],
+    new: list[DataFile],
+    gone: RowSet,
+    found: Differences | None = None,
 ) -> PendingCommit:
-    replaced = merging.replaced(job, files, new) if job.plan.write_mode is WriteMode.MERGE else {}
+    """The table with those of the new rows that it does not hold already."""
+    among = found.outdated if found else None
+    if not (found and found.all_differ):
+        held = merging.already_held(job, files, new, among)
+        new = job.rewriter.without(job.stored(new), held, job.stored_target)
+    written = sum(file.rows for file in new)
+    if job.plan.write_mode is not WriteMode.MERGE:
+        replaced = {}
+    elif found and among is not None and written == len(found.keys):
+        replaced = among
+    else:
+        replaced = merging.replaced(job, files, new, among)
     kept = job.rewriter.without(job.stored(files), union(gone, replaced), job.stored_target)
-    return PendingCommit(kept + new, 0, sum(file.rows for file in new), size_of(gone))
+    return PendingCommit(kept + new, 0, written, size_of(gone))
 
 
 def _reconcile(

@@ -9,7 +9,7 @@ from leadline.lake.reading.fetching import Fetch, FetchResult, WantedKeys
 from leadline.lake.reading.watermarks import WatermarkRange
 from leadline.lake.rows.rewriter import FileRewriter
 from leadline.lake.rows.schema import TargetSchema
-from leadline.lake.rows.stored import StoredRows
+from leadline.lake.rows.stored import RowSet, StoredRows
 from leadline.lake.suppression import Suppression
 from leadline.lake.tables.state import Baseline, DataFile
 from leadline.model.loads import LakeError, Segment
@@ -68,8 +68,8 @@ class Job:
         """The schema for rewriting this job's files, whose columns are masked already."""
         return self.target.hashing(())
 
-    def stored(self, files: Iterable[DataFile]) -> StoredRows:
-        return StoredRows(self.rewriter.folder, self.target.schema, files, self.plan.columns)
+    def stored(self, files: Iterable[DataFile], among: RowSet | None = None) -> StoredRows:
+        return StoredRows(self.rewriter.folder, self.target.schema, files, self.plan.columns, among)
 
     def fetch(
         self,

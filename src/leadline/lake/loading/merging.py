@@ -90,17 +90,17 @@ def latest_first(target: TargetSchema, watermarks: Sequence[str], start: int) ->
     return ", ".join(f"{each} desc nulls last" for each in (*latest, *names))
 
 
-def replaced(job: Job, old: Files, new: Files) -> RowSet:
-    """The old rows whose key a new row has."""
+def replaced(job: Job, old: Files, new: Files, among: RowSet | None) -> RowSet:
+    """The old rows whose key a new row has. If it is given, they all lie `among` these."""
 
     def find(some_old: Files, some_new: Files) -> RowSet:
-        near = job.stored(_near(some_old, some_new, job.plan.key))
+        near = job.stored(_near(some_old, some_new, job.plan.key), among)
         return having_keys(job.rewriter, near, job.stored(some_new), job.plan.key)
 
     return _in_groups(job, find, by_buckets(job.target.layout, job.plan.options, old, new))
 
 
-def already_held(job: Job, old: Files, new: Files) -> RowSet:
+def already_held(job: Job, old: Files, new: Files, among: RowSet | None) -> RowSet:
     """The new rows that the old files hold with the same values, and as many times."""
     columns = (*job.plan.key, DIGEST)
     numbered = f"select *, row_number() over (partition by {key_list(len(columns))}) as n from"
@@ -108,8 +108,8 @@ def already_held(job: Job, old: Files, new: Files) -> RowSet:
         semi join ({numbered} held) o on {same_keys(len(columns), "n", "o")} and n.n = o.n"""
 
     def find(some_old: Files, some_new: Files) -> RowSet:
-        fresh, held = job.stored(some_new), job.stored(_near(some_old, some_new, job.plan.key))
-        sides = {"fresh": fresh, "held": held}
+        fresh, near = job.stored(some_new), _near(some_old, some_new, job.plan.key)
+        sides = {"fresh": fresh, "held": job.stored(near, among)}
         tables = {name: job.rewriter.projection(stored, columns) for name, stored in sides.items()}
         return fresh.rows_at(job.rewriter.engine.query(query, tables)["v0"])
 

@@ -41,11 +41,12 @@ def size_of(rows: RowSet) -> int:
 
 @dataclass(frozen=True)
 class FileSlice:
-    """A file, perhaps without some of its rows."""
+    """A file, perhaps without some of its rows or with only some."""
 
     file: DataFile
     number: int = 0
     without: Places | None = None
+    only: Places | None = None
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,12 @@ class StoredRows(Source):
         schema: pa.Schema,
         files: Iterable[DataFile],
         digested: Sequence[str] = (),
+        among: RowSet | None = None,
     ) -> None:
-        """`digested` are the columns that the digest covers."""
-        self.folder, self.schema, self.files = folder, schema, tuple(files)
-        self.is_local, self._digested = folder.is_local, digested
+        """`digested` are the columns that the digest covers. Only rows `among` these are read."""
+        self.folder, self.schema, self.is_local = folder, schema, folder.is_local
+        self.files = tuple(file for file in files if among is None or file.path in among)
+        self._digested, self._among = digested, among
 
     def crawl(self, scope: CrawlScope) -> Iterator[Dataset]:
         yield DATASET
@@ -75,14 +78,14 @@ class StoredRows(Source):
         return pa.schema([*self.schema, (PLACE, pa.int64()), (DIGEST, pa.int64())])
 
     def count_rows(self, dataset: Dataset) -> int:
-        return sum(file.rows for file in self.files)
+        return sum(p.file.rows if p.only is None else len(p.only) for p in self._slices())
 
     def rereads_columns(self, dataset: Dataset) -> bool:
         return True
 
     def splits(self, dataset: Dataset, request: ReadRequest) -> Sequence[Split]:
         columns = request.columns or tuple(self.schema.names)
-        return [FileSlices((FileSlice(file, n),), columns) for n, file in enumerate(self.files)]
+        return [FileSlices((piece,), columns) for piece in self._slices()]
 
     def read(self, split: Split, log: ReadLog) -> Iterator[pa.RecordBatch]:
         assert isinstance(split, FileSlices)
@@ -90,11 +93,11 @@ class StoredRows(Source):
             yield from self._read(piece, split.columns)
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
-        for number, file in enumerate(self.files):
-            yield from self._read(FileSlice(file, number), columns)
+        for piece in self._slices():
+            yield from self._read(piece, columns)
 
     def only(self, files: Iterable[DataFile]) -> "StoredRows":
-        return StoredRows(self.folder, self.schema, files, self._digested)
+        return StoredRows(self.folder, self.schema, files, self._digested, self._among)
 
     def rows_at(self, places: pa.ChunkedArray) -> RowSet:
         """The rows that these values of `PLACE` point to. Nulls are ignored."""
@@ -103,18 +106,24 @@ class StoredRows(Source):
         paths = (self.files[number].path for number in numbers)
         return dict(zip(paths, np.split(found & 0xFFFFFFFF, starts[1:]), strict=False))
 
+    def _slices(self) -> Iterator[FileSlice]:
+        for number, file in enumerate(self.files):
+            yield FileSlice(file, number, only=(self._among or {}).get(file.path))
+
     def _read(self, piece: FileSlice, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         digested = self._digested if DIGEST in columns else ()
         wanted = [c for c in dict.fromkeys([*columns, *digested]) if c not in (PLACE, DIGEST)]
         start = 0
         for batch in file_batches(self.folder, piece.file.path, wanted):
             rows = np.arange(start, start := start + len(batch))
+            if (listed := piece.without if piece.only is None else piece.only) is not None:
+                chosen = np.isin(rows, listed, invert=piece.only is None)
+                batch, rows = batch.filter(chosen), rows[chosen]
             found = {name: self._column(batch, piece.file, name) for name in wanted}
             found[PLACE] = rows + (piece.number << 32)
             if DIGEST in columns:
                 found[DIGEST] = row_digests({name: found[name] for name in digested}, len(rows))
-            whole = pa.record_batch({name: found[name] for name in columns})
-            yield whole if piece.without is None else whole.filter(~np.isin(rows, piece.without))
+            yield pa.record_batch({name: found[name] for name in columns})
 
     def _column(self, batch: pa.RecordBatch, file: DataFile, name: str) -> pa.Array:
         kind = self.schema.field(name).type

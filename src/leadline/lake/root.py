@@ -31,6 +31,9 @@ class LakeRoot:
 
     def find(self, given: str) -> str:
         """The path of a table that is given by its name, its path or the last parts of that."""
+        is_path = not any(not part or _UNSAFE.search(part) for part in given.split("/"))
+        if is_path and self._is_table(given):  # That spares listing every table.
+            return given
         return find_dataset(given, {path: table_name(path) for path in self.require_tables()})
 
     def require_tables(self) -> list[str]:
@@ -40,9 +43,7 @@ class LakeRoot:
 
     def content(self, path: str) -> Content | None:
         """A table's current version. None, and no error, for a folder that is not Leadline's."""
-        finish_switch(folder := self.folder / path)
-        is_ours = any(entry.name == OWN_FOLDER for entry in folder.entries())
-        return self.open(path).content if is_ours else None
+        return self.open(path).content if self._is_table(path) else None
 
     def open(self, path: str, format: TableFormat | None = None) -> TargetTable:
         """Opens a table. `format` counts only if the table does not exist yet."""
@@ -55,6 +56,10 @@ class LakeRoot:
         if LOG not in names and (is_plain or folder.size(RECORD)):
             return HiveTable(folder, format or TableFormat.PARQUET)
         return DeltaTable(folder)
+
+    def _is_table(self, path: str) -> bool:
+        finish_switch(folder := self.folder / path)
+        return any(entry.name == OWN_FOLDER for entry in folder.entries())
 
     def _require_free(self, path: str, names: set[str]) -> None:
         parts = path.split("/")

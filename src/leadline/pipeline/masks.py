@@ -41,6 +41,13 @@ _KEY_TYPES = (ColumnType.TEXT, ColumnType.INTEGER)
 _FIRST_ROWS = ReadRequest(sample=Sample(SampleMethod.LIMIT, PREVIEW_ROWS, PREVIEW_ROWS))
 
 
+def mask_chooser(session: Session, reports: Mapping[str, Report]) -> MaskChooser:
+    """For these reports, by id. What earlier scans found in other datasets counts too."""
+    known = session.catalog.reports(kinds=(DomainMatch, Relationship, Conversion))
+    everything = {report.id: report for report in known} | dict(reports)
+    return MaskChooser(everything.values(), load_library(session))
+
+
 class MaskSearch:
     def __init__(
         self,
@@ -81,10 +88,8 @@ class MaskSearch:
     def masks(
         self, reports: Mapping[str, Report], masked: Sequence[Dataset]
     ) -> dict[str, ColumnMasks]:
-        """By dataset. What earlier scans found in other datasets counts too."""
-        known = self._session.catalog.reports(kinds=(DomainMatch, Relationship, Conversion))
-        everything = {report.id: report for report in known} | dict(reports)
-        chooser = MaskChooser(everything.values(), load_library(self._session))
+        """By dataset."""
+        chooser = mask_chooser(self._session, reports)
         hashed, kept = self._decided(Treatment.HASH, {}), self._decided(Treatment.KEEP, reports)
         found = chooser.choose(hashed, kept)
         for dataset in masked:

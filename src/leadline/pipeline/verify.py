@@ -1,7 +1,7 @@
 """One verification: find each table's dataset in its source, and compare the two."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from leadline.discovery.domains.library import load_library
@@ -19,11 +19,12 @@ from leadline.model.datasets import Dataset
 from leadline.model.domains import DOMAINS, DomainMatch
 from leadline.model.errors import DatasetError, NotFoundError
 from leadline.model.keys import PrimaryKey, Relationship
-from leadline.model.loads import LakeError, Verification
+from leadline.model.loads import ColumnMasks, LakeError, Verification
 from leadline.model.reports import Report
 from leadline.model.runs import Progress, ScanRequest
 from leadline.pipeline.erasures import erasures_in_force
 from leadline.pipeline.load_discovery import SOME_ROWS
+from leadline.pipeline.masks import mask_chooser
 from leadline.pipeline.scan import PartialScan, Scan
 from leadline.pipeline.session import Session
 
@@ -67,67 +68,77 @@ class Verify:
         return {location: by_location[location]}
 
     def _of_source(self, source: str, states: Mapping[str, TableState]) -> dict[str, Verification]:
-        datasets: dict[str, Dataset] = {}
-        unreachable: list[str] = []
+        comparison, unreachable = None, list[str]()
         with caught(unreachable.append):
-            datasets = {"/".join(each.path): each for each in self.session.crawl(source)[1]}
-            ids = [
-                datasets[s.dataset_path].id for s in states.values() if s.dataset_path in datasets
-            ]
-            erasures = erasures_in_force(self.session, self.lake, list(datasets.values()), ids)
+            comparison = _SourceComparison(self, source, states.values())
         results = {}
         for done, (path, state) in enumerate(states.items()):
             self.progress(Progress(path, done, len(states)))
             result = Verification(name=table_name(path), table=path, dataset=state.dataset)
             errors = list(unreachable)
-            if (dataset := datasets.get(state.dataset_path)) and not errors:
+            if comparison:
                 with caught(errors.append):
-                    result = self._verified(result, state, dataset, erasures)
-            else:
-                errors.append("The source no longer lists it, or a rule leaves it out.")
+                    result = comparison.verified(result, state)
             results[path] = replace(result, error=errors[0]) if errors else result
         return results
 
-    def _verified(
-        self, result: Verification, state: TableState, dataset: Dataset, erasures: ErasuresInForce
-    ) -> Verification:
+
+class _SourceComparison:
+    """Building one lists a source, and describes in one scan the datasets that are compared."""
+
+    def __init__(self, verify: Verify, source: str, states: Iterable[TableState]) -> None:
+        self._verify, self._session = verify, verify.session
+        crawled = self._session.crawl(source)[1]
+        self._listed = {"/".join(each.path): each for each in crawled}
+        paths = dict.fromkeys(state.dataset_path for state in states)
+        wanted = [self._listed[path] for path in paths if path in self._listed]
+        ids = [dataset.id for dataset in wanted]
+        self._erasures = erasures_in_force(self._session, verify.lake, crawled, ids)
+        self._first = self._scan(wanted, (DOMAINS,), preview=True)
+        self._masks = self._masks_of(self._first)
+
+    def verified(self, result: Verification, state: TableState) -> Verification:
         """The first rows describe a table, unless a later one does not fit or a key is needed."""
-        scan = self._scan(dataset, (DOMAINS,), preview=True)
+        if not (dataset := self._listed.get(state.dataset_path)):
+            raise LakeError("The source no longer lists it, or a rule leaves it out.")
         try:
-            found = self._compared(result, state, scan.reports[dataset.id], erasures)
+            found = self._compared(result, state, self._first.reports[dataset.id], self._masks)
             if found.equal or state.key:
                 return found
         except DatasetError:
-            if not scan.previewed:
+            if dataset.id not in self._first.previewed:
                 raise
-        scan = self._scan(dataset, (DOMAINS,) if state.key else ("keys", DOMAINS), preview=False)
-        return self._compared(result, state, scan.reports[dataset.id], erasures)
+        scan = self._scan([dataset], (DOMAINS,) if state.key else ("keys", DOMAINS), preview=False)
+        return self._compared(result, state, scan.reports[dataset.id], self._masks_of(scan))
 
-    def _scan(self, dataset: Dataset, plugins: tuple[str, ...], preview: bool) -> Scan:
-        partial = PartialScan([dataset], "discovery for a verification", SOME_ROWS, preview)
-        scan = Scan(self.session, ScanRequest(plugins=plugins), partial=partial)
+    def _scan(self, datasets: Sequence[Dataset], plugins: tuple[str, ...], preview: bool) -> Scan:
+        partial = PartialScan(datasets, "discovery for a verification", SOME_ROWS, preview)
+        scan = Scan(self._session, ScanRequest(plugins=plugins), partial=partial)
         scan.run()
+        self._session.held.release_all()
         return scan
 
+    def _masks_of(self, scan: Scan) -> Mapping[str, ColumnMasks]:
+        return mask_chooser(self._session, scan.reports).choose()
+
     def _compared(
-        self, result: Verification, state: TableState, report: Report, erasures: ErasuresInForce
+        self,
+        result: Verification,
+        state: TableState,
+        report: Report,
+        masks: Mapping[str, ColumnMasks],
     ) -> Verification:
-        session, dataset = self.session, report.dataset
+        verify, session, dataset = self._verify, self._session, report.dataset
         if dataset.error or not dataset.columns:
             raise LakeError(dataset.error or "The source is empty, without even a header.")
         options = session.options("load", LoadOptions, dataset)
-        planner = Planner(self.lake, result.table, session.source(dataset), report, options)
+        planner = Planner(verify.lake, result.table, session.source(dataset), report, options)
         extract, target = planner.as_loaded(session.key)
         names, primary = extract.mapping.names, report.one(PrimaryKey)
         key = state.key or tuple(names[name] for name in (primary.columns if primary else ()))
-        found = (names[name] for name in self._sensitive(report) if name in names)
-        sensitive = () if self.show_sensitive else {*state.sensitive, *found}
+        found = masks[report.id].renamed(names).sensitive
+        sensitive = () if verify.show_sensitive else {*state.sensitive, *found}
         verifier = Verifier(
-            session.engine, planner.table, options, sensitive, key, self.most_keys, erasures
+            session.engine, planner.table, options, sensitive, key, verify.most_keys, self._erasures
         )
         return verifier.run(result, extract, target)
-
-    def _sensitive(self, report: Report) -> Sequence[str]:
-        known = self.session.catalog.reports(kinds=(DomainMatch, Relationship, Conversion))
-        chooser = MaskChooser([*known, report], load_library(self.session))
-        return list(chooser.choose()[report.id].sensitive)

@@ -44,16 +44,13 @@ class DeletedKeys:
 
     def with_more(self, rewriter: FileRewriter, keys: Iterable[pa.RecordBatch]) -> TableState:
         """The state, with these keys too. They are as the table holds them."""
-        content = self.content
-        personal = {*content.state.sensitive, *content.state.policy.hidden}
+        content, personal = self.content, self.content.state.personal
         state = self.carried(rewriter, content.columns, personal)
         if not state.deleted_with and _is_plain(content.columns, state.key, personal):
             return replace(state, deleted=state.deleted + self._written(rewriter, keys, False))
         self._require_key()
         files = state.deleted + self._written(rewriter, map(self._masked, keys), True)
-        # The source's hashes of its rows are filed by their keys.
-        baseline = None if state.baseline and state.baseline.digests else state.baseline
-        return replace(state, deleted=files, deleted_with=self._fingerprint, baseline=baseline)
+        return replace(state.without_digests(), deleted=files, deleted_with=self._fingerprint)
 
     @property
     def _fingerprint(self) -> str:

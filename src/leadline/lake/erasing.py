@@ -20,7 +20,7 @@ from leadline.lake.rows.schema import target_of
 from leadline.lake.rows.stored import StoredRows, file_batches
 from leadline.lake.suppression import HashedIdentifiers, HashedKeys, Suppression
 from leadline.lake.tables.state import Content, DataFile
-from leadline.lake.tables.table import TargetTable, data_files
+from leadline.lake.tables.table import TargetTable, data_files, files_under
 from leadline.model.loads import TableFormat, Treatment
 from leadline.model.people import ErasedTable, Receipt
 from leadline.model.runs import Progress
@@ -66,7 +66,7 @@ class LakeEraser:
             for format in TableFormat if not self.lake.content(path) else ():
                 purge(self.lake.open(path, format))  # A first load that was killed.
         self._surveyed.clear()
-        files = list(_files_under(self.lake.folder))
+        files = [path for path, _ in files_under(self.lake.folder)]
         remains = tuple(self._remains(files))
         searched = {"tables_searched": len(self.lake.loaded()), "files_searched": len(files)}
         return self._record(finished_at=datetime.now(UTC), remains=remains, **searched)
@@ -146,12 +146,9 @@ class LakeEraser:
         purge(table.reopened())
 
     def _with_clean_side_files(self, content: Content, rewriter: FileRewriter) -> Content:
-        state = content.state
-        personal = {*state.sensitive, *state.policy.hidden}
         deleted = DeletedKeys(rewriter.folder, content, self.committer.masker)
-        state = deleted.carried(rewriter, content.columns, personal)
-        baseline = None if state.baseline and state.baseline.digests else state.baseline
-        return replace(content, state=replace(state, baseline=baseline, purge_due=True))
+        state = deleted.carried(rewriter, content.columns, content.state.personal)
+        return replace(content, state=replace(state.without_digests(), purge_due=True))
 
     def _rewrite(
         self,
@@ -248,11 +245,3 @@ def _added(tables: tuple[ErasedTable, ...], more: ErasedTable) -> tuple[ErasedTa
         blanked_rows=sum(each.blanked_rows for each in same),
     )
     return tuple(sorted([*(t for t in tables if t not in same), total], key=lambda t: t.table))
-
-
-def _files_under(folder: Folder, within: str = "") -> Iterator[str]:
-    for entry in (folder / within.rstrip("/")).entries():
-        if entry.is_folder:
-            yield from _files_under(folder, f"{within}{entry.name}/")
-        else:
-            yield within + entry.name

@@ -103,7 +103,7 @@ class ErasureList:
 
     def all(self) -> list[Erasure]:
         """The latest first, lifted ones too."""
-        found = (self._folder.read(name) for name, _ in self.stamp())
+        found = (self._folder.read(name) for name, _ in self.listing())
         erasures = (decode(stored, Erasure) for stored in found if stored)
         return sorted(erasures, key=lambda each: each.receipt.started_at, reverse=True)
 
@@ -116,8 +116,8 @@ class ErasureList:
             )
         return erasures
 
-    def stamp(self) -> list[tuple[str, float]]:
-        """It changes whenever the list does."""
+    def listing(self) -> list[tuple[str, float]]:
+        """The names and times of its files, which change whenever the list does."""
         entries = self._folder.entries()
         return sorted((each.name, each.modified) for each in entries if each.name.endswith(".json"))
 
@@ -144,7 +144,7 @@ class ErasuresInForce:
     """The list as one load or verification read it."""
 
     listed: ErasureList
-    stamp: list[tuple[str, float]]
+    listing: list[tuple[str, float]]
     erasures: Sequence[Erasure]
     masker: Masker
 
@@ -152,7 +152,7 @@ class ErasuresInForce:
         return suppression_for(self.erasures, self.masker, dataset, origin, names)
 
     def require_current(self) -> None:
-        if self.listed.stamp() != self.stamp:
+        if self.listed.listing() != self.listing:
             raise LakeError(
                 "Someone was erased meanwhile, so the table was left as it was. Load again."
             )

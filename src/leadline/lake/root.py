@@ -31,8 +31,7 @@ class LakeRoot:
 
     def find(self, given: str) -> str:
         """The path of a table that is given by its name, its path or the last parts of that."""
-        is_path = not any(not part or _UNSAFE.search(part) for part in given.split("/"))
-        if is_path and self._is_table(given):  # That spares listing every table.
+        if given in _tables_under(self.folder, "", towards=given):  # That spares listing them all.
             return given
         return find_dataset(given, {path: table_name(path) for path in self.require_tables()})
 
@@ -43,7 +42,9 @@ class LakeRoot:
 
     def content(self, path: str) -> Content | None:
         """A table's current version. None, and no error, for a folder that is not Leadline's."""
-        return self.open(path).content if self._is_table(path) else None
+        finish_switch(folder := self.folder / path)
+        is_ours = any(entry.name == OWN_FOLDER for entry in folder.entries())
+        return self.open(path).content if is_ours else None
 
     def open(self, path: str, format: TableFormat | None = None) -> TargetTable:
         """Opens a table. `format` counts only if the table does not exist yet."""
@@ -56,10 +57,6 @@ class LakeRoot:
         if LOG not in names and (is_plain or folder.size(RECORD)):
             return HiveTable(folder, format or TableFormat.PARQUET)
         return DeltaTable(folder)
-
-    def _is_table(self, path: str) -> bool:
-        finish_switch(folder := self.folder / path)
-        return any(entry.name == OWN_FOLDER for entry in folder.entries())
 
     def _require_free(self, path: str, names: set[str]) -> None:
         parts = path.split("/")
@@ -76,7 +73,7 @@ class LakeRoot:
         )
 
 
-class RememberingRoot(LakeRoot):
+class CachingLakeRoot(LakeRoot):
     """Serves one load, which opens each table several times. It reads a Delta log only once."""
 
     def __init__(self, location: str) -> None:
@@ -99,18 +96,20 @@ def table_name(path: str) -> str:
     return path.rpartition("/")[2]
 
 
-def _tables_under(folder: Folder, path: str) -> Iterator[str]:
-    names = {switching(entry.name) for entry in (folder / path).entries() if entry.is_folder}
-    if path and OWN_FOLDER in names:
+def _tables_under(folder: Folder, path: str, towards: str | None = None) -> Iterator[str]:
+    """It enters only the folders on the way `towards` a path, if one is given."""
+    entries = {entry.name for entry in (folder / path).entries() if entry.is_folder}
+    if path and OWN_FOLDER in entries:
         yield path
         return
-    for name in names:
-        if not _UNSAFE.search(name):
-            finish_switch(folder / path / name)
-            yield from _tables_under(folder, f"{path}/{name}".lstrip("/"))
+    for name in set(map(switching, entries)):
+        inner = f"{path}/{name}".lstrip("/")
+        if (towards is None or f"{towards}/".startswith(f"{inner}/")) and not _UNSAFE.search(name):
+            finish_switch(folder / inner)
+            yield from _tables_under(folder, inner, towards)
 
 
-class Placer:
+class TablePaths:
     """Chooses each dataset's path, so that two never share one: `x.csv` becomes `x_csv`.
 
     A table stays where it first landed, whatever files come and go beside it.
@@ -123,7 +122,7 @@ class Placer:
         folders = {str(above) for path in paths for above in PurePosixPath(path).parents}
         self._uses.update(map(str.casefold, folders))
 
-    def path(self, dataset: Dataset, given_name: str | None) -> str:
+    def of(self, dataset: Dataset, given_name: str | None) -> str:
         plain = table_path(dataset, given_name or dataset.name)
         if given_name or not (others := _other_paths(dataset)):
             return plain

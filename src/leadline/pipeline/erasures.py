@@ -23,9 +23,9 @@ def erasures_in_force(
 ) -> ErasuresInForce:
     """What a load or a verification of some of a source's datasets must keep out."""
     listed = ErasureList(lake.folder)
-    stamp, masker = listed.stamp(), Masker.of(session.key)
+    listing, masker = listed.listing(), Masker.of(session.key)
     if not (erasures := listed.in_force(session.key)):
-        return ErasuresInForce(listed, stamp, (), masker)
+        return ErasuresInForce(listed, listing, (), masker)
     reports = {r.id: r for r in session.catalog.reports() if not r.one(Lineage)}
     datasets, sources = {each.id: each for each in crawled}, {each.source for each in crawled}
     renamed = {
@@ -53,7 +53,7 @@ def erasures_in_force(
         known = ownership_of(session, reports.values())
         current = [each.renamed(renamed) for each in erasures]
         return ErasuresInForce(
-            listed, stamp, brought_up_to_date(current, known, table, masker, loading), masker
+            listed, listing, brought_up_to_date(current, known, table, masker, loading), masker
         )
 
 

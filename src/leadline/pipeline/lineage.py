@@ -1,6 +1,8 @@
 """Enters a lake's table in the catalog, with where it came from and what is sensitive in it."""
 
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,20 +10,22 @@ from leadline.arrays.types import column_type
 from leadline.catalog import sources
 from leadline.catalog.catalog import Catalog
 from leadline.catalog.changes import Change, Commit
+from leadline.lake.planning.plan import Plan
 from leadline.lake.root import LakeRoot
 from leadline.lake.tables.state import Content
+from leadline.lake.tables.table import TargetTable
 from leadline.model.datasets import Column, Dataset, DatasetKind
 from leadline.model.domains import DomainMatch
 from leadline.model.findings import READ, Author, Finding, RowCount, Stage, Status
-from leadline.model.loads import Lineage
+from leadline.model.loads import LakeError, Lineage
 from leadline.model.reports import Report
 
 _LOAD: Author = ("load", Stage.CRAWL)
-_TABLES_PER_COMMIT = 200
+_UNSAVED_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
-class LakeEntry:
+class _Entry:
     path: str
     content: Content
     origin: Report | None = None
@@ -29,28 +33,58 @@ class LakeEntry:
     origin_columns: Mapping[str, str] = field(default_factory=dict)
 
 
+class LineageRecorder:
+    """Enters a load's tables, a second's worth in each commit.
+
+    If a kill loses some, the next load enters them, because it adds unchanged tables too.
+    """
+
+    def __init__(self, catalog: Catalog, lake: LakeRoot) -> None:
+        self._catalog, self._change, self._lake = catalog, catalog.change("load"), lake
+        self._waiting: list[tuple[TargetTable, _Entry]] = []
+        self._saved_at = time.monotonic()
+
+    def add(self, plan: Plan, table: TargetTable, origin: Report) -> None:
+        """New columns and tags are saved at once, since they decide what users may see."""
+        if not (now := table.content):
+            return
+        self._waiting.append((table, _Entry(plan.path, now, origin, plan.extract.origins)))
+        before = plan.table.content
+        is_urgent = before is not None and _exposure(before) != _exposure(now)
+        if is_urgent or time.monotonic() - self._saved_at > _UNSAVED_SECONDS:
+            self.save()
+
+    def save(self) -> None:
+        waiting, self._waiting, entries = self._waiting, [], []
+        for table, entry in waiting:
+            with suppress(LakeError):  # Whoever has written the table since has entered it.
+                table.require_current()
+                entries.append(entry)
+        if entries:
+            _record(self._catalog, self._change, self._lake, entries)
+        self._saved_at = time.monotonic()
+
+
+def _exposure(content: Content) -> object:
+    return content.schema, content.state.sensitive, content.state.policy
+
+
 def record_table(catalog: Catalog, change: Change, lake: LakeRoot, path: str) -> None:
     if content := lake.open(path).content:
-        record_tables(catalog, change, lake, [LakeEntry(path, content)])
+        _record(catalog, change, lake, [_Entry(path, content)])
 
 
-def record_tables(
-    catalog: Catalog, change: Change, lake: LakeRoot, entries: Sequence[LakeEntry]
-) -> None:
-    for start in range(0, len(entries), _TABLES_PER_COMMIT):
-        with change.commit() as commit:
-            source = sources.register(commit, lake.folder.location, lake.folder.name, ())
-        some = [
-            (_dataset(source, entry.path, entry.content), entry)
-            for entry in entries[start : start + _TABLES_PER_COMMIT]
-        ]
-        known = {report.id: report for report in catalog.reports([each.id for each, _ in some])}
-        with change.commit() as commit:
-            for dataset, entry in some:
-                _save(commit, dataset, entry, known.get(dataset.id, Report(dataset)))
+def _record(catalog: Catalog, change: Change, lake: LakeRoot, entries: Sequence[_Entry]) -> None:
+    with change.commit() as commit:
+        source = sources.register(commit, lake.folder.location, lake.folder.name, ())
+    datasets = [_dataset(source, entry.path, entry.content) for entry in entries]
+    known = {report.id: report for report in catalog.reports([each.id for each in datasets])}
+    with change.commit() as commit:
+        for dataset, entry in zip(datasets, entries, strict=True):
+            _save(commit, dataset, entry, known.get(dataset.id, Report(dataset)))
 
 
-def _save(commit: Commit, dataset: Dataset, entry: LakeEntry, known: Report) -> None:
+def _save(commit: Commit, dataset: Dataset, entry: _Entry, known: Report) -> None:
     authors = [READ, _LOAD] if entry.origin else [READ]
     findings = list(_findings(dataset, entry, known.made_by(*_LOAD)))
     held = {found for author in authors for found in known.made_by(*author)}
@@ -59,7 +93,7 @@ def _save(commit: Commit, dataset: Dataset, entry: LakeEntry, known: Report) -> 
         commit.save_findings(dataset.id, authors, findings)
 
 
-def _findings(dataset: Dataset, entry: LakeEntry, known: Iterable[Finding]) -> Iterator[Finding]:
+def _findings(dataset: Dataset, entry: _Entry, known: Iterable[Finding]) -> Iterator[Finding]:
     content, columns = entry.content, entry.origin_columns
     yield RowCount(dataset=dataset.id, rows=content.rows, plugin=READ[0])
     if entry.origin:

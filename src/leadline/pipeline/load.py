@@ -9,13 +9,14 @@ from typing import Any, TypeVar
 from leadline.discovery.steps import caught
 from leadline.lake import hive, records, views
 from leadline.lake.erasures import ErasuresInForce
-from leadline.lake.loading.load import Moment, load, preview
+from leadline.lake.loading.load import load, preview
+from leadline.lake.loading.notes import Consistency
 from leadline.lake.loading.unchanged import unchanged_tables
 from leadline.lake.options import LoadOptions
 from leadline.lake.planning.plan import Plan
 from leadline.lake.planning.planner import Planner
-from leadline.lake.root import LakeRoot, Placer, RememberingRoot, table_path
-from leadline.lake.tables.state import Content, TableState
+from leadline.lake.root import CachingLakeRoot, LakeRoot, TablePaths, table_path
+from leadline.lake.tables.state import TableState
 from leadline.lake.tables.table import TargetTable
 from leadline.model.datasets import OTHER_TEXT, Dataset, DatasetKind, find_dataset
 from leadline.model.errors import LeadlineError, SettingsError, SourceError
@@ -26,15 +27,13 @@ from leadline.model.loads import (
     LoadRecord,
     LoadResult,
     LoadResults,
-    Recrawled,
 )
 from leadline.model.reports import Report
-from leadline.model.runs import Progress, ScanRequest
+from leadline.model.runs import Progress
 from leadline.model.wording import some, when
 from leadline.pipeline.erasures import erasures_in_force
-from leadline.pipeline.lineage import LakeEntry, record_tables
+from leadline.pipeline.lineage import LineageRecorder
 from leadline.pipeline.load_discovery import LoadDiscovery
-from leadline.pipeline.scan import PartialScan, Scan
 from leadline.pipeline.session import Session
 from leadline.sources.base import SnapshotError, SqlSource
 from leadline.sources.documents.extract import is_document
@@ -69,7 +68,7 @@ class LoadRequest:
 class _Snapshot:
     """What holds for the tables that are loaded from one snapshot."""
 
-    moment: Moment
+    consistency: Consistency
     is_last: bool
     """No later one is tried for the tables that this one fails."""
     erasures: ErasuresInForce | None = None
@@ -81,12 +80,11 @@ class Load:
 
     def __init__(self, session: Session, lake: LakeRoot, request: LoadRequest) -> None:
         self._session, self._request = session, request
-        self._lake = RememberingRoot(lake.folder.location)
+        self._lake = CachingLakeRoot(lake.folder.location)
         given = session.settings.validated(request.overrides, LoadOptions, "load")
         self._overrides = {name: getattr(given, name) for name in given.model_fields_set}
-        self._change = session.catalog.change("load")
+        self._lineage = LineageRecorder(session.catalog, self._lake)
         self._options, self._state = _once(self._resolved), _once(self._stored_state)
-        self._unchanged: list[tuple[TargetTable, LakeEntry]] = []
         self._unfiled: list[LoadRecord] = []
 
         request.progress(Progress("Listing datasets"))
@@ -97,9 +95,9 @@ class Load:
         if self._left_out and not self._crawled:
             reasons = some([f"{each.dataset}: {each.reason}" for each in self._left_out], _SHOWN)
             raise SourceError(f"{name} holds no table. {reasons}")
-        self._chosen = _chosen(name, self._crawled, request.tables)
+        self._chosen = chosen_datasets(name, self._crawled, request.tables)
         self._source = session.source(self._chosen[0])
-        self._placer = Placer(self._lake, self._crawled)
+        self._paths = TablePaths(self._lake, self._crawled)
         self._discovery = LoadDiscovery(
             session, self._crawled, self._options, self._state, self._target
         )
@@ -111,8 +109,8 @@ class Load:
             results = self._from_snapshots()
         finally:
             records.file_unchanged(self._lake.folder, self._unfiled)
+            self._lineage.save()
         if not self._request.dry_run:
-            self._record_unchanged()
             views.refresh_views(self._lake)
         if self._request.tables:
             return LoadResults(results)
@@ -138,23 +136,29 @@ class Load:
     def _snapshot(self, waiting: Sequence[Dataset], is_last: bool) -> Iterator[_Snapshot]:
         """Holds a standing snapshot, if the source has one and the load has a use for it."""
         source, chosen = self._source, self._chosen
-        moment = Moment.ALONE if len(chosen) < 2 or isinstance(source, FileSource) else Moment.OWN
+        consistency = (
+            Consistency.ALONE
+            if len(chosen) < 2 or isinstance(source, FileSource)
+            else Consistency.OWN
+        )
         if self._request.dry_run:
-            yield _Snapshot(moment, is_last)
+            yield _Snapshot(consistency, is_last)
             return
         is_wanted = any(self._options(dataset).snapshot == "load" for dataset in chosen)
         with ExitStack() as stack:
             name, unchanged = None, set[str]()
             if isinstance(source, SqlSource):
                 with suppress(LeadlineError):  # Each table will say that the server is gone.
-                    if is_wanted and moment is Moment.OWN:
+                    if is_wanted and consistency is Consistency.OWN:
                         name = stack.enter_context(source.snapshot(standing=True))
                     unchanged = unchanged_tables(source, self._perhaps_unchanged(waiting), name)
             if name:
-                moment = Moment.SHARED if len(waiting) == len(chosen) else Moment.LATER
+                consistency = (
+                    Consistency.SHARED if len(waiting) == len(chosen) else Consistency.LATER
+                )
             ids = [dataset.id for dataset in waiting]
             erasures = erasures_in_force(self._session, self._lake, self._crawled, ids)
-            yield _Snapshot(moment, is_last, erasures, unchanged)
+            yield _Snapshot(consistency, is_last, erasures, unchanged)
 
     def _perhaps_unchanged(self, datasets: Sequence[Dataset]) -> list[tuple[Dataset, TableState]]:
         return [
@@ -199,7 +203,7 @@ class Load:
         return None
 
     def _path(self, dataset: Dataset) -> str:
-        return self._placer.path(dataset, self._options(dataset).table)
+        return self._paths.of(dataset, self._options(dataset).table)
 
     def _target(self, dataset: Dataset) -> TargetTable:
         return self._lake.open(self._path(dataset))
@@ -236,14 +240,14 @@ class Load:
             if request.dry_run:
                 return preview(plan, session.engine)
             try:
-                outcome = load(plan, session.engine, request.segments, replan, snapshot.moment)
+                outcome = load(plan, session.engine, request.segments, replan, snapshot.consistency)
             except SnapshotError:
                 if snapshot.is_last:
                     raise
                 return None
             result = outcome.result
             self._unfiled += filter(None, [outcome.unfiled])
-            self._record(plan, outcome.table, report)
+            self._lineage.add(plan, outcome.table, report)
             if plan.options.hive and outcome.table.content:
                 hive.declare(outcome.table, plan.options.hive, plan.options.hive_password)
         result = replace(result, error=errors[0]) if errors else result
@@ -264,24 +268,6 @@ class Load:
             search=found.searches.get(dataset.id),
             is_source_unchanged=dataset.id in snapshot.unchanged and state == self._state(dataset),
         )
-
-    def _record(self, plan: Plan, table: TargetTable, report: Report) -> None:
-        """A table that has changed enters the catalog at once. The others share commits later."""
-        if not (now := table.content):
-            return
-        entry = LakeEntry(plan.path, now, report, plan.extract.origins)
-        if (before := plan.table.content) and _as_listed(before) == _as_listed(now):
-            self._unchanged.append((table, entry))
-        else:
-            record_tables(self._session.catalog, self._change, self._lake, [entry])
-
-    def _record_unchanged(self) -> None:
-        entries = []
-        for table, entry in self._unchanged:
-            with suppress(LakeError):  # Whoever came between has recorded it.
-                table.require_current()
-                entries.append(entry)
-        record_tables(self._session.catalog, self._change, self._lake, entries)
 
     def _record_failure(self, dataset: Dataset, result: LoadResult, started_at: datetime) -> None:
         state = self._state(dataset)
@@ -315,10 +301,6 @@ def _once(answer: Callable[[Dataset], T]) -> Callable[[Dataset], T]:
     return remembered
 
 
-def _as_listed(content: Content) -> object:
-    return content.schema, content.files, content.state.sensitive, content.state.policy
-
-
 def _left_out(crawled: Sequence[Dataset]) -> Iterator[LeftOut]:
     """The files that give no table."""
     for dataset in crawled:
@@ -327,30 +309,7 @@ def _left_out(crawled: Sequence[Dataset]) -> Iterator[LeftOut]:
             yield LeftOut(dataset.id, " ".join(dataset.notes) or usual)
 
 
-def recrawl(session: Session, source: str, tables: Sequence[str]) -> list[Recrawled]:
-    """Reads the columns of these tables again, or of all. No row is read, and no lake touched."""
-    name, crawled = session.crawl(source)
-    tabular = [dataset for dataset in crawled if dataset.kind is not DatasetKind.DOCUMENT]
-    chosen = _chosen(name, tabular, tables)
-    known = {r.id: r.dataset for r in session.catalog.reports(kinds=(), source=name)}
-    scan = Scan(session, ScanRequest(crawl_only=True), partial=PartialScan(chosen, "recrawl"))
-    scan.run()
-    return [_compared(known.get(each.id), scan.reports[each.id].dataset) for each in chosen]
-
-
-def _compared(before: Dataset | None, after: Dataset) -> Recrawled:
-    if before is None or after.error:
-        return Recrawled(after.id, is_new=before is None, error=after.error)
-    old, new = ({c.name: c.native_type for c in each.columns} for each in (before, after))
-    return Recrawled(
-        after.id,
-        added=tuple(name for name in new if name not in old),
-        removed=tuple(name for name in old if name not in new),
-        retyped=tuple(name for name in new if old.get(name, new[name]) != new[name]),
-    )
-
-
-def _chosen(source: str, crawled: Sequence[Dataset], given: Sequence[str]) -> list[Dataset]:
+def chosen_datasets(source: str, crawled: Sequence[Dataset], given: Sequence[str]) -> list[Dataset]:
     if not crawled:
         raise SourceError(f"{source} holds no table.")
     by_id = {dataset.id: dataset for dataset in crawled}

@@ -4,21 +4,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from leadline.discovery.domains.library import load_library
-from leadline.discovery.privacy.masks import MaskChooser
 from leadline.discovery.steps import caught
-from leadline.lake.erasures import ErasuresInForce
 from leadline.lake.operations import loaded
 from leadline.lake.options import LoadOptions
 from leadline.lake.planning.planner import Planner
 from leadline.lake.root import LakeRoot, table_name
 from leadline.lake.tables.state import TableState
 from leadline.lake.verifying import Verifier
-from leadline.model.conversions import Conversion
 from leadline.model.datasets import Dataset
-from leadline.model.domains import DOMAINS, DomainMatch
+from leadline.model.domains import DOMAINS
 from leadline.model.errors import DatasetError, NotFoundError
-from leadline.model.keys import PrimaryKey, Relationship
+from leadline.model.keys import PrimaryKey
 from leadline.model.loads import ColumnMasks, LakeError, Verification
 from leadline.model.reports import Report
 from leadline.model.runs import Progress, ScanRequest

@@ -162,7 +162,7 @@ class Workspace:
 
     def recrawl(self, source: PathLike, tables: Sequence[str] = ()) -> Records[Recrawled]:
         """Reads a source's columns again, and tells how they differ. No row is read."""
-        from leadline.pipeline.load import recrawl
+        from leadline.pipeline.recrawl import recrawl
 
         with self.session() as session:
             return Records(recrawl(session, os.fspath(source), tables))

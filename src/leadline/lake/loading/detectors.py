@@ -138,10 +138,7 @@ def _by_fingerprint(job: Job, last: TableState | None) -> Detection:
 
 
 def _by_watermarks(job: Job, stored: Baseline) -> Detection:
-    row_hash, earlier = (
-        _row_hash(job, *job.plan.key, *job.plan.watermarks),
-        stored.checksums,
-    )
+    row_hash, earlier = _row_hash(job, *job.plan.key, *job.plan.watermarks), stored.checksums
     try:
         sums = checksums.take(job, row_hash, earlier) if row_hash else None
     except DatasetError:

@@ -1,47 +1,31 @@
 """Carries out a table's plan, and makes the one commit."""
 
-import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from enum import Enum, auto
 
 from leadline.engines.base import Engine
 from leadline.lake import records
 from leadline.lake.deleted_keys import DeletedKeys
-from leadline.lake.loading import segments, unchanged
+from leadline.lake.loading import notes, segments, unchanged
 from leadline.lake.loading.committer import Committer, clean_up, with_change_time
 from leadline.lake.loading.full import load_all
 from leadline.lake.loading.incremental import load_changes
 from leadline.lake.loading.job import Job, PendingCommit
 from leadline.lake.loading.merging import RepeatedKeyError
+from leadline.lake.loading.notes import Consistency
 from leadline.lake.planning.plan import ChangeDetector, KeyBasis, Plan, WriteMode
 from leadline.lake.reading.extract import Extract
 from leadline.lake.reading.watermarks import is_ordered, number, watermark_of
 from leadline.lake.rows.rewriter import FileRewriter
 from leadline.lake.rows.schema import TargetSchema
-from leadline.lake.rows.storable import TEXT, UnfitError, is_text_by_force, storable
+from leadline.lake.rows.storable import UnfitError
 from leadline.lake.suppression import Suppression
 from leadline.lake.tables.state import Content, DataFile, MaskPolicy, TableState, Watermark
 from leadline.lake.tables.table import TargetTable
 from leadline.model.errors import DatasetError, SettingsError
 from leadline.model.loads import LoadRecord, LoadResult, SegmentStatus
 from leadline.sources.base import SnapshotError
-
-_DECIMAL = re.compile(r"(big)?(numeric|decimal|number)\b", re.IGNORECASE)
-
-
-class Moment(Enum):
-    """How the moment at which a table is read relates to those of the load's other tables."""
-
-    ALONE = auto()
-    """The load has no other tables, or is of files."""
-    SHARED = auto()
-    """It is the load's snapshot, if the source has one for the table."""
-    OWN = auto()
-    """The source has no snapshot for the whole load, or the settings ask for none."""
-    LATER = auto()
-    """The load's first snapshot failed the table."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +43,7 @@ class _Run:
 
     engine: Engine
     chosen_segments: Collection[int]
-    moment: Moment
+    consistency: Consistency
     started_at: datetime
 
 
@@ -77,7 +61,7 @@ def load(
     engine: Engine,
     chosen_segments: Collection[int] = (),
     replan: Callable[[], Plan | None] = lambda: None,
-    moment: Moment = Moment.ALONE,
+    consistency: Consistency = Consistency.ALONE,
 ) -> LoadedTable:
     """Loads a table, and tries again wherever the rows prove a guess of the plan wrong.
 
@@ -85,7 +69,7 @@ def load(
     """
     if chosen_segments and not plan.is_segmented:
         raise SettingsError("Only a full load with `segment_by` has segments to choose from.")
-    target, run = None, _Run(engine, chosen_segments, moment, datetime.now(UTC))
+    target, run = None, _Run(engine, chosen_segments, consistency, datetime.now(UTC))
     while True:
         plan.table.claim()
         plan = replace(plan, table=Committer(engine, plan.masker).catch_up(plan.table))
@@ -109,7 +93,7 @@ def _left_alone(plan: Plan, target: TargetSchema, run: _Run) -> LoadedTable | No
     if not (pending := unchanged.as_it_stands(plan)):
         return None
     job = _job(plan, plan.extract, FileRewriter(run.engine, plan.table.staging), target)
-    job.notes.extend(_source_notes(job, run.moment, has_snapshot=True))
+    job.notes.extend(notes.on_rows(job, run.consistency, has_snapshot=True))
     result, content = _concluded(job, pending, run)
     is_same = unchanged.is_same(plan.table.content, content)
     return LoadedTable(result, plan.table, content.state.last_load) if is_same else None
@@ -125,7 +109,7 @@ def _attempt(plan: Plan, target: TargetSchema, run: _Run) -> LoadedTable:
             pending = _write_files(job, run.chosen_segments)
         if not pending.is_complete:
             return LoadedTable(_unfinished(job, pending), plan.table)
-        job.notes.extend(_source_notes(job, run.moment, bool(extract.snapshot)))
+        job.notes.extend(notes.on_rows(job, run.consistency, bool(extract.snapshot)))
         result, content = _concluded(job, pending, run)
         if unchanged.is_same(plan.table.content, content) and not plan.is_segmented:
             return LoadedTable(result, plan.table, content.state.last_load)
@@ -240,7 +224,7 @@ def _high_watermark(
 
 
 def _result(job: Job, pending: PendingCommit) -> LoadResult:
-    notes = [*job.plan.fallbacks, *job.notes, *job.log.sentences(), *_type_notes(job)]
+    sentences = [*job.plan.fallbacks, *job.notes, *job.log.sentences(), *notes.on_types(job)]
     return replace(
         job.plan.described(),
         rows_read=pending.rows_read,
@@ -248,7 +232,7 @@ def _result(job: Job, pending: PendingCommit) -> LoadResult:
         rows_written=pending.rows_written,
         rows_deleted=pending.rows_deleted,
         source_rows=pending.source_rows,
-        notes=tuple(dict.fromkeys(notes)),
+        notes=tuple(dict.fromkeys(sentences)),
         segments=pending.segments,
     )
 
@@ -261,40 +245,3 @@ def _unfinished(job: Job, pending: PendingCommit) -> LoadResult:
     error = f"Segment {failed[0].number} failed: {failed[0].error}" if failed else None
     rows = content.rows if content else 0
     return replace(_result(job, pending), rows=rows, notes=(waiting,), error=error)
-
-
-def _source_notes(job: Job, moment: Moment, has_snapshot: bool) -> Iterator[str]:
-    """What a reader of the table must know of how it stands to the source."""
-    plan, before = job.plan, job.plan.table.content
-    if plan.options.restores_deleted and before and before.state.deleted:
-        count = sum(file.rows for file in before.state.deleted)
-        yield f"Records deleted from the lake, and now restored if the source has them: {count:,}."
-    if job.suppression.mentions and job.suppression.rules:
-        yield "The rows of people who were erased from the lake stay out."
-    if hidden := plan.extract.dataset.hidden_rows:
-        yield f"{hidden} Only the visible rows were loaded."
-    if moment is Moment.LATER:
-        yield "Read from a later snapshot than other tables, as the first could no longer show it."
-    elif moment is Moment.OWN or (moment is Moment.SHARED and not has_snapshot):
-        yield "Read without a shared snapshot, so it may show another moment than other tables."
-
-
-def _type_notes(job: Job) -> Iterator[str]:
-    extract, target = job.plan.extract, job.target
-    yield from extract.dataset.notes if extract.is_sql else job.plan.notes
-    for name in job.plan.columns:
-        kind, stored = extract.schema.field(name).type, target.columns.field(name).type
-        declared = extract.dataset.column(extract.origins[name]).native_type
-        is_huge = stored == TEXT and _DECIMAL.match(declared)
-        is_text = name not in target.to_hash and (is_huge or is_text_by_force(kind, stored))
-        if is_text and storable(kind) != job.plan.target.columns.field(name).type:
-            yield f"{name} is kept as text, as earlier values needed. A full load types it anew."
-        elif is_text:
-            yield f"{name} is kept as text, for no {target.format} type holds its values exactly."
-        if not extract.origins[name]:
-            yield f"The column that has no name is named {name}."
-        elif extract.origins[name] != name:
-            yield f"{extract.origins[name]} is named {name}, for a lake's names ignore case."
-    for level in target.layout.levels:
-        if level.is_derived and not (level.part or level.pattern):
-            yield f"Folders cannot carry every value of {level.column}, so {level.name} names them."

@@ -10,7 +10,6 @@ from sqlglot import exp
 
 from leadline.arrays.types import is_text
 from leadline.lake.loading import detectors, full
-from leadline.lake.loading.full import ranges
 from leadline.lake.loading.job import Job, MismatchError, PendingCommit
 from leadline.lake.planning.plan import Plan
 from leadline.lake.reading import sql
@@ -234,7 +233,7 @@ def _conditions(job: Job, values: tuple[str, ...]) -> list[tuple[str, sql.Condit
     assert by
     if by.boundaries:
         labels = [*(f"below {value}" for value in values), f"from {values[-1]}", "null"]
-        return list(zip(labels, ranges(operand, values), strict=True))
+        return list(zip(labels, full.ranges(operand, values), strict=True))
     listed = [operand.literal(value) for value in values]
     others = exp.or_(~operand.value.isin(*listed), operand.is_null()) if listed else None
     each = [(value, operand.value.eq(operand.literal(value))) for value in values]

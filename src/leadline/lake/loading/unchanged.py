@@ -49,7 +49,7 @@ def as_it_stands(plan: Plan) -> PendingCommit | None:
     if plan.from_scratch:
         # A full load also applies erasures anew, and replaces files that are lost.
         is_whole = all(plan.table.data.size(file.path) == file.size for file in content.files)
-        if not is_whole or (plan.erasures and plan.erasures.stamp):
+        if not is_whole or (plan.erasures and plan.erasures.listing):
             return None
     elif plan.detector is not ChangeDetector.ROW_VERSIONS:
         return None

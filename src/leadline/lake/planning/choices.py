@@ -33,12 +33,13 @@ class Choices:
     def key(self, source: Source) -> tuple[Columns, KeyBasis]:
         state, found = self._state, self._report.one(PrimaryKey)
         found = found if found and found.proved else None
+        is_guessed = not found or found.status is Status.INFERRED
         last = state.key if self._has(state.key) else ()
         if given := self._options.key or (last if state.key_was_given else ()):
             key, why = given, "as given"
         elif last and state.deleted and not self._options.restores_deleted:
             key, why = last, "by which records were deleted"
-        elif last and state.mode is Mode.INCREMENTAL and (not found or _is_inferred(found)):
+        elif last and state.mode is Mode.INCREMENTAL and is_guessed:
             key, why = last, "as in the last load"
         elif found:
             key, why = found.columns, f"the {found.status} primary key"
@@ -63,11 +64,10 @@ class Choices:
             found, why = [options.watermark, options.insert_watermark], "as given"
         elif last and self._has(last):
             found, why = last, "as in the last load"
+        elif options.mode is Mode.INCREMENTAL:
+            found, why = self._named(), "by name and type"
         else:
-            found, why = (
-                self._named() if options.mode is Mode.INCREMENTAL else [],
-                "by name and type",
-            )
+            return ()
         names = tuple(dict.fromkeys(filter(None, found)))
         if names and options.mode is Mode.INCREMENTAL:
             self.reasons.append(f"Watermark: {' and '.join(names)}, {why}.")
@@ -157,10 +157,6 @@ class Choices:
 
     def _has(self, columns: Iterable[str]) -> bool:
         return set(columns) <= set(self._report.dataset.column_names)
-
-
-def _is_inferred(key: PrimaryKey) -> bool:
-    return key.status is Status.INFERRED
 
 
 def _timestamp_of(report: Report, event_words: Iterable[str]) -> str | None:

@@ -5,7 +5,6 @@ load gets a folder of its own, and the table's record says which is current. The
 keeps are not written again: a disk links them into the new folder, and a store copies them.
 """
 
-import os
 import secrets
 import shutil
 from collections.abc import Iterator, Mapping
@@ -25,7 +24,7 @@ from leadline.lake.tables.state import (
     decode,
     encode,
 )
-from leadline.lake.tables.table import ConflictError, TargetTable, data_files
+from leadline.lake.tables.table import ConflictError, TargetTable, data_files, files_under
 from leadline.model.loads import LakeError, TableFormat
 from leadline.storage.folders import DiskFolder, Folder, ObjectFolder
 from leadline.storage.locks import folder_lock
@@ -196,9 +195,8 @@ def _put_in_place(draft: Folder, folder: DiskFolder) -> None:
 def _carry_over(folder: DiskFolder, draft: DiskFolder) -> None:
     """Takes along what lies in a table's folder besides its content: its history and its loads."""
     content = {RECORD, *(path for path, _ in data_files(folder))}
-    for parent, _, names in os.walk(folder.path):
-        paths = (Path(parent, name).relative_to(folder.path).as_posix() for name in names)
-        for path in (path for path in paths if path not in content and _is_own(path)):
+    for path, _ in files_under(folder):
+        if path not in content and _is_own(path):
             with suppress(FileNotFoundError):
                 folder.copy(path, draft)
 
@@ -218,13 +216,10 @@ def _is_own(path: str) -> bool:
     return bool(is_in_folder) and top[0] in "._" and "=" not in top
 
 
-def _visible_files(folder: Folder, within: str = "") -> Iterator[str]:
+def _visible_files(folder: Folder) -> Iterator[str]:
     """The files that a reader of the folder takes for data."""
-    for entry in (folder / within.rstrip("/")).entries():
-        if entry.is_folder and (entry.name[0] not in "._" or "=" in entry.name):
-            yield from _visible_files(folder, f"{within}{entry.name}/")
-        elif entry.name[0] not in "._":
-            yield within + entry.name
+    found = files_under(folder, lambda name: name[0] not in "._" or "=" in name)
+    return (path for path, file in found if file.name[0] not in "._")
 
 
 def _refuse_foreign_files(folder: DiskFolder) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import msgspec
 import pyarrow as pa
@@ -209,6 +209,15 @@ class TableState:
     @property
     def remembered_mode(self) -> Mode | None:
         return self.asked_mode or self.mode
+
+    @property
+    def personal(self) -> set[str]:
+        """The columns that are sensitive, masked or dropped."""
+        return {*self.sensitive, *self.policy.hidden}
+
+    def without_digests(self) -> Self:
+        """The source's hashes of its rows are filed under their keys, which may have to go."""
+        return replace(self, baseline=None) if self.baseline and self.baseline.digests else self
 
     @property
     def own_files(self) -> list[DataFile]:

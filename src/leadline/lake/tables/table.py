@@ -1,13 +1,13 @@
 """A table of a lake as it stood when it was opened, whatever its format."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Self
 
 from leadline.lake.tables.state import OWN_FOLDER, Content
 from leadline.model.loads import FormatCapabilities, LakeError, TableFormat
-from leadline.storage.folders import Folder
+from leadline.storage.folders import Folder, FolderEntry
 
 FILE_PREFIX = "part-"
 
@@ -96,13 +96,21 @@ class TargetTable(ABC):
             self.folder.write(f"{OWN_FOLDER}/claimed", b"Leadline keeps this folder.\n")
 
 
-def data_files(folder: Folder, within: str = "") -> Iterator[tuple[str, float]]:
-    """The path and time of each file that Leadline wrote for a table, committed or not."""
+def files_under(
+    folder: Folder, enters: Callable[[str], bool] = lambda _: True, within: str = ""
+) -> Iterator[tuple[str, FolderEntry]]:
+    """Each file with its path. `enters` is asked about the name of each folder."""
     for entry in (folder / within.rstrip("/")).entries():
-        if entry.is_folder and ("=" in entry.name or entry.name == OWN_FOLDER):
-            yield from data_files(folder, f"{within}{entry.name}/")
-        elif not entry.is_folder and entry.name.startswith(FILE_PREFIX):
-            yield within + entry.name, entry.modified
+        if not entry.is_folder:
+            yield within + entry.name, entry
+        elif enters(entry.name):
+            yield from files_under(folder, enters, f"{within}{entry.name}/")
+
+
+def data_files(folder: Folder) -> Iterator[tuple[str, float]]:
+    """The path and time of each file that Leadline wrote for a table, committed or not."""
+    found = files_under(folder, lambda name: "=" in name or name == OWN_FOLDER)
+    return ((path, file.modified) for path, file in found if file.name.startswith(FILE_PREFIX))
 
 
 def remove_written(folder: Folder, run: str, but: Container[str] = ()) -> dict[str, float]:

@@ -31,8 +31,14 @@ _BATCH_ROWS = 65_536
 def union(*sets: RowSet) -> RowSet:
     united: RowSet = {}
     for path, rows in (pair for each in sets for pair in each.items()):
-        united[path] = np.union1d(united[path], rows) if path in united else rows
+        united[path] = _distinct(np.append(united[path], rows)) if path in united else rows
     return united
+
+
+def _distinct(places: Places) -> Places:
+    """Sorted. NumPy's `unique` hashes them first, which takes many times as long."""
+    ordered = np.sort(places)
+    return np.compress(np.diff(ordered, prepend=-1) != 0, ordered)
 
 
 def size_of(rows: RowSet) -> int:
@@ -101,9 +107,9 @@ class StoredRows(Source):
 
     def rows_at(self, places: pa.ChunkedArray) -> RowSet:
         """The rows that these values of `PLACE` point to. Nulls are ignored."""
-        found = np.unique(places.drop_null().to_numpy().astype(np.int64))
-        numbers, starts = np.unique(found >> 32, return_index=True)
-        paths = (self.files[number].path for number in numbers)
+        found = _distinct(places.drop_null().to_numpy().astype(np.int64))
+        starts = np.flatnonzero(np.diff(found >> 32, prepend=-1))
+        paths = (self.files[number].path for number in found[starts] >> 32)
         return dict(zip(paths, np.split(found & 0xFFFFFFFF, starts[1:]), strict=False))
 
     def _slices(self) -> Iterator[FileSlice]:
@@ -116,10 +122,10 @@ class StoredRows(Source):
         start = 0
         for batch in file_batches(self.folder, piece.file.path, wanted):
             rows = np.arange(start, start := start + len(batch))
+            found = {name: self._column(batch, piece.file, name) for name in wanted}
             if (listed := piece.without if piece.only is None else piece.only) is not None:
                 chosen = np.isin(rows, listed, invert=piece.only is None)
-                batch, rows = batch.filter(chosen), rows[chosen]
-            found = {name: self._column(batch, piece.file, name) for name in wanted}
+                found, rows = {name: found[name].filter(chosen) for name in wanted}, rows[chosen]
             found[PLACE] = rows + (piece.number << 32)
             if DIGEST in columns:
                 found[DIGEST] = row_digests({name: found[name] for name in digested}, len(rows))

@@ -93,7 +93,14 @@ def plain_typography(texts: pa.Array) -> pa.Array:
     return pc.replace_with_mask(texts, odd, pc.utf8_normalize(plain, "NFKC"))
 
 
+def is_plain_ascii(text: str) -> bool:
+    """If so, `plain_typography` would not change it."""
+    return text.isascii() and "\\" not in text and "&" not in text
+
+
 def plain_bytes(text: str) -> bytes:
+    if is_plain_ascii(text):
+        return text.encode()
     texts = pa.array([text.encode(errors="replace")], pa.large_string())
     return bytes(plain_typography(texts)[0].as_buffer())
 

@@ -82,7 +82,11 @@ class Report:
 
     def rejected(self, kind: type[F]) -> list[F]:
         """Those that a person ruled out."""
-        return [f for f in self.findings if f.status is Status.REJECTED and isinstance(f, kind)]
+        return [found for found in self._rejected if isinstance(found, kind)]
+
+    @cached_property
+    def _rejected(self) -> list[Finding]:
+        return [found for found in self.findings if found.status is Status.REJECTED]
 
     def with_findings(self, findings: Iterable[Finding]) -> "Report":
         return Report(self.dataset, (*self.findings, *findings))

@@ -40,7 +40,6 @@ _BEFORE_LOGINS = (vocabulary.PEOPLE - vocabulary.ALSO_THINGS).union(
 _OF_PLACES_AND_FIRMS = vocabulary.NOT_PEOPLE | vocabulary.LEGAL_FORMS | vocabulary.BEFORE_PLACES
 
 
-@lru_cache(maxsize=16_384)
 def suspicion_of(text: str) -> Suspicion | None:
     """The gravest one."""
     if _has_login(text):

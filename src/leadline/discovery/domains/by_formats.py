@@ -1,8 +1,8 @@
 """Classifies a column by how well its values fit the formats of the built-in domains."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 
 from leadline.discovery.domains.conformance import Conformance, value_test
 from leadline.discovery.domains.criteria import Classification, ColumnContext
@@ -42,14 +42,13 @@ class _Fit:
 def by_formats(context: ColumnContext, library: Library) -> Iterator[Classification]:
     formats, fitting = library.formats, library.fitting(context.sample.texts)
     tried = range(len(formats)) if _must_count_all(context) else sorted(fitting)
-    for name, numbers in groupby(tried, lambda number: formats[number][0].name):
-        if context.admits(entry := library.entries[name]):
-            fits = [
-                _Fit(formats[number][1], fitting.get(number, ()), support)
-                for number in numbers
-                if (support := _support(context, entry, formats[number][1])) is not None
-            ]
-            yield from _of_domain(context, entry, fits)
+    fits: dict[str, list[_Fit]] = defaultdict(list)
+    for number in tried:
+        entry, each = formats[number]
+        if (support := _support(context, entry, each)) is not None and context.admits(entry):
+            fits[entry.name].append(_Fit(each, fitting.get(number, ()), support))
+    for name, own in fits.items():
+        yield from _of_domain(context, library.entries[name], own)
 
 
 def _of_domain(

@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import accumulate
 
 from leadline.discovery.domains.definitions import Domain
 from leadline.discovery.domains.regex import compiled
@@ -74,6 +75,10 @@ def _words(name: str) -> list[str]:
     return [word for word in found if word not in vocabulary.LINKING]
 
 
+def _in_full(name: Iterable[str]) -> list[str]:
+    return [vocabulary.ABBREVIATIONS.get(word, word) for word in name]
+
+
 def _shortenings(phrase: Sequence[str]) -> Iterator[str]:
     """How people abbreviate: by cutting the last word short, or by dropping its vowels."""
     if not phrase:
@@ -117,14 +122,18 @@ class NameReader:
         for short in shortened.keys() - self._meanings.keys() - self._parts:
             self._meanings[short] = [_Meaning(name, Support.HINT) for name in shortened[short]]
         self.words = lru_cache(maxsize=4096)(self._split)
+        self.read = lru_cache(maxsize=4096)(self._read)
         self._mentions = lru_cache(maxsize=4096)(self._mentions_in)
+        self._is_neutral = lru_cache(maxsize=4096)(self._says_nothing)
+        self._table_words = lru_cache(maxsize=64)(self._without_fillers)
 
-    def read(self, column: str, table: str = "") -> NameReading:
+    def _read(self, column: str, table: str = "") -> NameReading:
         own, around = self.words(column), self._table_words(table)
         mentions = self._mentions(own)
         supports = [(name, Support.NAME) for name in self._by_pattern(column)]
         supports += ((m.meaning.domain, self._support(m, own, around)) for m in mentions)
         supports += self._with_table(own, around)
+        subject = self._subject((*around, *own) if self._is_bare(own) else own)
         return NameReading(
             support={name: found for name, found in sorted(supports) if found},
             formats=frozenset(m.meaning.format for m in mentions),
@@ -132,8 +141,7 @@ class NameReader:
                 m.meaning.domain for m in mentions if m.meaning.support is Support.NAME
             ),
             ruled_out=frozenset(m.meaning.domain for m in mentions if not m.meaning.support),
-            is_about_things=self._subject((*around * self._is_bare(own), *own))
-            in vocabulary.THINGS,
+            is_about_things=subject in vocabulary.THINGS,
             is_meaningless=not mentions and all(map(self._is_meaningless, own)),
         )
 
@@ -157,7 +165,7 @@ class NameReader:
         whole, short = (self.read(name, dataset.name).support for name in (column, rest))
         return rest if short and max(short.values()) >= max(whole.values(), default=0) else column
 
-    def _table_words(self, table: str) -> tuple[str, ...]:
+    def _without_fillers(self, table: str) -> tuple[str, ...]:
         return tuple(word for word in self.words(table) if word not in vocabulary.TABLE_FILLERS)
 
     def _is_bare(self, name: Sequence[str]) -> bool:
@@ -169,7 +177,9 @@ class NameReader:
     ) -> Iterator[tuple[str, Support]]:
         """What the column's name says when it is read after its table's, as in `patient.name`."""
         whole, is_bare = (*around, *own), self._is_bare(own)
-        for mention in self._mentions(whole) if around and own else ():
+        if not (around and own and (is_bare or self._is_phrase_across(around, own))):
+            return
+        for mention in self._mentions(whole):
             if mention.start >= len(around) or not (found := self._support(mention, whole, ())):
                 continue
             if mention.end > len(around):
@@ -178,8 +188,14 @@ class NameReader:
             elif is_bare and (found > Support.HINT or not vocabulary.BARE.isdisjoint(own)):
                 yield mention.meaning.domain, Support.HINT
 
+    def _is_phrase_across(self, around: Sequence[str], own: Sequence[str]) -> bool:
+        """Whether a known phrase begins in the table's name and ends in the column's."""
+        ends = accumulate(_in_full(reversed(around)), lambda end, word: word + end)
+        beginnings = list(accumulate(_in_full(own)))
+        return any(end + beginning in self._meanings for end in ends for beginning in beginnings)
+
     def _spellings(self, phrase: str, parts: Sequence[str]) -> Iterator[str]:
-        spelt = self._spelt_out(parts)
+        spelt = "".join(_in_full(parts))
         if PERSON not in phrase:
             yield spelt
             return
@@ -191,11 +207,8 @@ class NameReader:
             meaning = _Meaning(name, Support.NAME, each.label)
             yield from ((phrase, meaning) for phrase in each.names)
         for hint in domain.hints:
-            hints, meaning = (
-                vocabulary.PEOPLE if hint == PEOPLE else [hint],
-                _Meaning(name, Support.HINT),
-            )
-            yield from ((word, meaning) for word in hints)
+            hints = vocabulary.PEOPLE if hint == PEOPLE else [hint]
+            yield from ((word, _Meaning(name, Support.HINT)) for word in hints)
         yield from ((word, _Meaning(name, Support.NONE)) for word in domain.not_names)
 
     def _by_pattern(self, column: str) -> Iterator[str]:
@@ -203,11 +216,12 @@ class NameReader:
 
     def _mentions_in(self, name: tuple[str, ...]) -> list[_Mention]:
         """The longest phrase wins: an `ip address` is not also an `address`."""
+        full = _in_full(name)
         found = [
             _Mention(meaning, start, end)
             for start in range(len(name))
-            for end in range(start + 1, min(start + _LONGEST_PHRASE, len(name)) + 1)
-            for meaning in self._meanings.get(self._spelt_out(name[start:end]), ())
+            for end, phrase in enumerate(accumulate(full[start:][:_LONGEST_PHRASE]), start + 1)
+            for meaning in self._meanings.get(phrase, ())
         ]
         names = [mention for mention in found if mention.meaning.support is Support.NAME]
         return [mention for mention in found if not any(n.covers(mention) for n in names)]
@@ -250,7 +264,7 @@ class NameReader:
         )
         return next(telling, "")
 
-    def _is_neutral(self, word: str) -> bool:
+    def _says_nothing(self, word: str) -> bool:
         word = vocabulary.ABBREVIATIONS.get(word, word)
         return (
             word in vocabulary.NEUTRAL
@@ -264,9 +278,6 @@ class NameReader:
             return True
         is_unsayable = word.isascii() and set(word).isdisjoint("aeiouy")
         return is_unsayable and word not in self._known and not word.endswith("nr")
-
-    def _spelt_out(self, phrase: Sequence[str]) -> str:
-        return "".join(vocabulary.ABBREVIATIONS.get(word, word) for word in phrase)
 
     def _split(self, name: str) -> tuple[str, ...]:
         return tuple(piece for word in _words(name) for piece in self._pieces(word))
@@ -292,10 +303,8 @@ class NameReader:
         for length in range(len(word), 1, -1):
             for start in range(len(word) - length, -1, -1):
                 if (middle := word[start : start + length]) in self._parts:
-                    before, after = map(
-                        self._unspaced_pieces, (word[:start], word[start + length :])
-                    )
-                    return [*before, middle, *after]
+                    before, after = word[:start], word[start + length :]
+                    return [*self._unspaced_pieces(before), middle, *self._unspaced_pieces(after)]
         return [word] if word else []
 
     def _known_pieces(self, word: str) -> list[str] | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import product
 
@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from leadline.arrays.text import canonical_text, plain_typography
+from leadline.arrays.text import canonical_text, is_plain_ascii, plain_typography
 from leadline.arrays.types import column_type
 from leadline.discovery.domains.checksums import checksum
 from leadline.discovery.domains.definitions import ValueFormat
-from leadline.discovery.domains.regex import compiled, whole
+from leadline.discovery.domains.regex import compiled, matching, whole
 from leadline.engines.base import Values
 from leadline.engines.folds import FAIR_SAMPLE, Frequencies, SimpleFold
 from leadline.model import vocabulary
@@ -26,6 +26,7 @@ EXACT_CHECKSUMS = 50_000
 """Of more distinct values than this, a built-in checksum is tried on the sample alone."""
 
 _LOST_ZEROS = 3
+_PLACEHOLDERS = ValueFormat(values=tuple(sorted(vocabulary.PLACEHOLDERS)))
 _TEMPLATE = re.compile(r"[$#]?\{+ ?[a-zA-Z][\w.]* ?\}+|%\w+%|\[[a-zA-Z][\w.]*\]")
 
 
@@ -55,8 +56,7 @@ class Conforming(SimpleFold[Frequencies, Conformance]):
             spelt = _with_zeros(texts, each.digits) if is_number and each.digits else texts
             places = np.arange(len(batch))
             if each.pattern:
-                fitting = pc.match_substring_regex(spelt, whole(each.pattern))
-                places = np.flatnonzero(fitting.to_numpy(zero_copy_only=False))
+                places = np.flatnonzero(matching(spelt, whole(each.pattern)))
             fits[places] = True
             places = places[~passes[places]]
             passes[_passing(each, spelt, places)] = True
@@ -71,40 +71,66 @@ class Conforming(SimpleFold[Frequencies, Conformance]):
 
 
 @dataclass(frozen=True)
+class SampledValues:
+    """Some distinct values of a column, also as text."""
+
+    frequencies: Frequencies
+    texts: Sequence[str] = ()
+    """Trimmed, and without those that only stand for a missing value."""
+    counts: Sequence[int] = ()
+    """The rows that hold each of `texts`."""
+    are_flags: bool = False
+    """They are switches such as `email = Y`, or a template's gaps such as `${email}`."""
+
+    @classmethod
+    def of(cls, frequencies: Frequencies) -> "SampledValues":
+        spelt = canonical_text(frequencies.values)
+        written = spelt.to_pylist()
+        if not is_plain_ascii("".join(written)):
+            written = plain_typography(spelt).to_pylist()
+        pairs = zip(map(str.strip, written), frequencies.counts.tolist(), strict=True)
+        real = [pair for pair in pairs if pair[0].lower() not in vocabulary.PLACEHOLDERS]
+        texts, counts = [text for text, _ in real], [count for _, count in real]
+        are_flags = all(t.lower() in vocabulary.FLAGS or _TEMPLATE.fullmatch(t) for t in texts)
+        return cls(frequencies, texts, counts, bool(texts) and are_flags)
+
+
+_NO_VALUES = SampledValues(Frequencies.empty(pa.large_string()))
+
+
+def _fair_sample(values: Values, size: int) -> SampledValues:
+    return SampledValues.of(values.fold(FAIR_SAMPLE).head(size))
+
+
 class ColumnSample:
     """A column as it is classified: its name and type, and a fair sample of its distinct values."""
 
-    name: str
-    table: str
-    type: ColumnType
-    frequencies: Frequencies
-    nulls: int = 0
-    values: Values | None = field(default=None, repr=False)
-    """All its values, where the sample is not all of them."""
+    def __init__(
+        self,
+        name: str,
+        table: str,
+        kind: ColumnType,
+        sampled: SampledValues,
+        nulls: int = 0,
+        values: Values | None = None,
+    ) -> None:
+        self.name, self.table, self.type, self.nulls = name, table, kind, nulls
+        self.frequencies, self.are_flags = sampled.frequencies, sampled.are_flags
+        self.texts, self.counts = sampled.texts, sampled.counts
+        self.values = values
+        """All its values, where the sample is not all of them."""
+        # Spreadsheets and data frames turn whole numbers into floats.
+        is_whole = kind.is_number and all(map(str.isdecimal, self.texts))
+        self.types = {kind, ColumnType.INTEGER} if is_whole else {kind}
 
     @classmethod
-    def of(cls, values: Values, table: str, size: int = SAMPLE_SIZE) -> "ColumnSample":
+    def of(cls, values: Values, name: str, table: str, size: int = SAMPLE_SIZE) -> "ColumnSample":
         kind = column_type(values.arrow_type)
         if kind is ColumnType.BINARY:  # Only its name is looked at.
-            return cls(values.name, table, kind, frequencies_of([]))
-        if not values.total:
-            return cls(values.name, table, kind, frequencies_of([]), values.nulls)
-        frequencies = values.fold(FAIR_SAMPLE).head(size)
-        rest = values if values.distinct > len(frequencies) else None
-        return cls(values.name, table, kind, frequencies, values.nulls, rest)
-
-    @cached_property
-    def types(self) -> set[ColumnType]:
-        """Spreadsheets and data frames turn whole numbers into floats."""
-        is_whole = self.type.is_number and all(map(str.isdecimal, self.texts))
-        return {self.type, ColumnType.INTEGER} if is_whole else {self.type}
-
-    @cached_property
-    def are_flags(self) -> bool:
-        """Switches such as `email = Y`, or a template's gaps such as `${email}`."""
-        return bool(self.texts) and all(
-            text.lower() in vocabulary.FLAGS or _TEMPLATE.fullmatch(text) for text in self.texts
-        )
+            return cls(name, table, kind, _NO_VALUES)
+        sampled = values.cached(_fair_sample, size) if values.total else _NO_VALUES
+        rest = values if values.distinct > len(sampled.frequencies) else None
+        return cls(name, table, kind, sampled, values.nulls, rest)
 
     @property
     def filled(self) -> int:
@@ -113,26 +139,7 @@ class ColumnSample:
     @cached_property
     def placeholders(self) -> int:
         """The rows that are blank or say "unknown", as many applications write a null."""
-        return self.count(ValueFormat(values=tuple(sorted(vocabulary.PLACEHOLDERS)))).rows
-
-    @cached_property
-    def texts(self) -> list[str]:
-        """The sample, without what only stands for a missing value."""
-        return [text for text, _ in self._real]
-
-    @cached_property
-    def counts(self) -> list[int]:
-        return [count for _, count in self._real]
-
-    @cached_property
-    def _real(self) -> list[tuple[str, int]]:
-        if not len(self.frequencies):
-            return []
-        placeholders, texts = vocabulary.PLACEHOLDERS, canonical_text(self.frequencies.values)
-        if not (self.type.is_number or self.type.is_temporal):
-            texts = _trimmed(plain_typography(texts))
-        pairs = zip(texts.to_pylist(), self.frequencies.counts.tolist(), strict=True)
-        return [(text, count) for text, count in pairs if text.lower() not in placeholders]
+        return self.count(_PLACEHOLDERS).rows
 
     def fitting(self, pattern: str) -> list[int]:
         fits = compiled(pattern).fullmatch

@@ -2,12 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from functools import lru_cache
 from itertools import groupby
 
 from leadline.arrays.utf8 import readable_text
 from leadline.discovery.domains.classification import classify
-from leadline.discovery.domains.conformance import ColumnSample, Conforming, frequencies_of
+from leadline.discovery.domains.conformance import (
+    ColumnSample,
+    Conforming,
+    SampledValues,
+    frequencies_of,
+)
 from leadline.discovery.domains.criteria import Classification, DomainsParameters, estimated
 from leadline.discovery.domains.definitions import ValueFormat
 from leadline.discovery.domains.findings import table_findings
@@ -50,7 +55,7 @@ class DomainDetector:
 
     def column(self, values: Values, dataset: Dataset) -> list[Classification]:
         name = self._library.names.without_table_prefix(values.name, dataset)
-        sample = replace(ColumnSample.of(values, dataset.name), name=name)
+        sample = ColumnSample.of(values, name, dataset.name)
         classifications = classify(sample, self._library, self._parameters, self.chosen)
         if sample.type is ColumnType.BINARY and self.reads_content:
             return self._in_bytes(values, dataset) or classifications
@@ -58,14 +63,14 @@ class DomainDetector:
         if not (is_searchable and self.reads_content and values.total):
             return classifications
         known = frozenset(best.entry.name for best in classifications[:1] if best.is_settled)
-        found = values.fold(replace(self.search, known=known))
+        found = values.fold(ColumnSearch(self._in_columns, known))
         return [*classifications, *self._contained(sample, found, values.total)]
 
     def field(
         self, values: Values, name: str, table: str, found: Mapping[int, PatternCounts], total: int
     ) -> list[Classification]:
         """From a sample of a field's values, and what the search `found` in all `total` of them."""
-        sample = replace(ColumnSample.of(values, table), name=name)
+        sample = ColumnSample.of(values, name, table)
         classifications = classify(sample, self._library, self._parameters, self.chosen)
         return [*classifications, *self._contained(sample, found, total)]
 
@@ -137,14 +142,12 @@ class SensitivityCheck:
 
     def looks_sensitive(self, report: Report, column: str, values: Sequence[Scalar]) -> bool:
         rejected = {d.name for d in report.rejected(DomainMatch) if d.columns == (column,)}
-        sample = _sample_of(report, column, values)
-        if self._holds_one(sample, self._sensitive - rejected):
+        names = self._library.names
+        name = names.without_table_prefix(column, report.dataset)
+        sample = _sample_of(name, report.dataset.name, report.type_of(column), values)
+        if self._holds_one(sample, self._sensitive - rejected if rejected else self._sensitive):
             return True
-        sample = replace(
-            sample, name=self._library.names.without_table_prefix(column, report.dataset)
-        )
-        name = self._library.names.read(sample.name, sample.table)
-        wanted = self._sensitive.union(name.support) - rejected
+        wanted = self._sensitive.union(names.read(name, sample.table).support) - rejected
         classifications = classify(sample, self._library, self._parameters, wanted)
         best = next(filter(_is_decisive, classifications), None)
         return best is not None and best.entry.domain.is_sensitive
@@ -164,12 +167,17 @@ def _is_decisive(classification: Classification) -> bool:
     return not classification.needs_table and (entry.domain.is_sensitive or not entry.is_own)
 
 
-def _sample_of(report: Report, column: str, values: Sequence[Scalar]) -> ColumnSample:
-    kind = report.type_of(column)
+def _sample_of(name: str, table: str, kind: ColumnType, values: Sequence[Scalar]) -> ColumnSample:
     if kind in (ColumnType.LIST, ColumnType.OTHER):
         kind = ColumnType.TEXT if any(isinstance(v, str) for v in values) else ColumnType.INTEGER
-    texts = list(dict.fromkeys(_text(value, kind) for value in values))
-    return ColumnSample(column, report.dataset.name, kind, frequencies_of(texts))
+    texts = tuple(dict.fromkeys(_text(value, kind) for value in values))
+    return ColumnSample(name, table, kind, _sampled(texts))
+
+
+@lru_cache(maxsize=128)
+def _sampled(texts: tuple[str, ...]) -> SampledValues:
+    """Many columns hold the same few values, such as 0 and 1."""
+    return SampledValues.of(frequencies_of(texts))
 
 
 def _text(value: Scalar, kind: ColumnType) -> str:

@@ -26,7 +26,7 @@ Runs = Sequence[str]
 
 def draft(values: Values, is_sensitive: bool) -> dict[str, Any]:
     """A definition that holds only what the gate would store: common values, or shapes."""
-    sample = ColumnSample.of(values, "", _SAMPLE_SIZE)
+    sample = ColumnSample.of(values, values.name, "", _SAMPLE_SIZE)
     texts = sample.texts
     if not texts:
         raise SettingsError(f"The column {values.name} has no values to learn from.")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -33,9 +34,10 @@ _LONG_DIGEST = re.compile(r"(?:\d[a-zA-Z]+){3}")
 def parsed_layout(sample: Frequencies, reader: NameReader) -> FieldLayout | None:
     """For a text column, from a fair sample of its values."""
     tried = sample.values[:_TRIED]
-    texts = [text for text in tried.to_pylist() if _MAY_HOLD_KEYS.match(text)]
+    if not (texts := list(filter(_MAY_HOLD_KEYS.match, tried.to_pylist()))):
+        return None
     filled = sum(text.strip().lower() not in vocabulary.PLACEHOLDERS for text in tried.to_pylist())
-    if not texts or 2 * len(texts) < filled:
+    if 2 * len(texts) < filled:
         return None
     fitting = [n for n, s in SYNTAXES.items() if any(map(compiled(s.whole).fullmatch, texts))]
     if not (syntax := syntax_of(tried, fitting, least=filled / 2)):
@@ -99,6 +101,7 @@ def _names_a_domain(key: str, reader: NameReader) -> bool:
     return any(support >= Support.MENTION for support in reader.read(key).support.values())
 
 
+@lru_cache(maxsize=4096)
 def attribute_rank(column: str) -> int | None:
     """How well a column's name says that it holds attributes, 0 being best."""
     *before, last = words(column) or ("",)

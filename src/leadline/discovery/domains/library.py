@@ -1,7 +1,7 @@
 """The domains in force: the built-in ones, and those from the user's settings and files."""
 
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from graphlib import CycleError, TopologicalSorter
@@ -22,6 +22,7 @@ from leadline.settings.validation import validated
 
 _DATA = Path(__file__).with_name("data")
 _ANY_TEXT = "(?s).*"
+_SHORT = 40
 
 
 @dataclass(frozen=True)
@@ -75,9 +76,8 @@ class Library:
     def fitting(self, texts: Iterable[str]) -> dict[int, list[int]]:
         """For each built-in format's place in `formats`, the places of the texts that fit it."""
         fitting: dict[int, list[int]] = {}
-        matching = self._patterns.matching
-        for place, text in enumerate(texts):
-            for pattern in matching(text):
+        for place, patterns in enumerate(map(self._patterns_fitting, texts)):
+            for pattern in patterns:
                 fitting.setdefault(pattern, []).append(place)
         return fitting
 
@@ -87,8 +87,11 @@ class Library:
         return [(e, each) for e in built_in for each in e.domain.rules]
 
     @cached_property
-    def _patterns(self) -> PatternSet:
-        return PatternSet(each.pattern or _ANY_TEXT for _, each in self.formats)
+    def _patterns_fitting(self) -> Callable[[str], list[int]]:
+        """It remembers short texts, since many columns hold the same small numbers."""
+        matching = PatternSet(each.pattern or _ANY_TEXT for _, each in self.formats).matching
+        remembered = lru_cache(maxsize=4096)(matching)
+        return lambda text: remembered(text) if len(text) <= _SHORT else matching(text)
 
     def fingerprint(self) -> str:
         word_lists = Path(vocabulary.__file__)

@@ -49,15 +49,13 @@ class DomainsPlugin(Plugin[DomainsParameters]):
 
     def survey(self, values: Values, subject: Subject[DomainsParameters]) -> ColumnSurvey:
         detector, dataset = self._detector(subject), subject.report.dataset
-        survey = ColumnSurvey(detector.column(values, dataset), values.total)
+        found = detector.column(values, dataset)
         if not (detector.reads_content and values.total):
-            return survey
+            return ColumnSurvey(found, values.total)
+        fields = FieldDetector(self._library, detector, dataset).parsed(values)
         may_name = values.distinct <= FAIR_SAMPLE.size and attribute_rank(values.name) is not None
-        return replace(
-            survey,
-            fields=FieldDetector(self._library, detector, dataset).parsed(values),
-            attributes=values.fold(FAIR_SAMPLE) if may_name else None,
-        )
+        attributes = values.fold(FAIR_SAMPLE) if may_name else None
+        return ColumnSurvey(found, values.total, fields, attributes)
 
     def inspect(
         self, subject: Subject[DomainsParameters], rows: Rows, surveys: Mapping[str, Any]
@@ -123,6 +121,6 @@ class DomainsPlugin(Plugin[DomainsParameters]):
         return attribute_pairs(attributes, texts if attributes else (), self._library.names)
 
     def _detector(self, subject: Subject[DomainsParameters]) -> DomainDetector:
-        if subject.parameters not in self._detectors:
-            self._detectors[subject.parameters] = DomainDetector(self._library, subject.parameters)
-        return self._detectors[subject.parameters]
+        if not (detector := self._detectors.get(given := subject.parameters)):
+            detector = self._detectors[given] = DomainDetector(self._library, given)
+        return detector

@@ -13,11 +13,11 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from leadline.arrays.text import canonical_text, plain_typography
+from leadline.arrays.text import canonical_text, plain_bytes, plain_typography
 from leadline.arrays.types import is_text
 from leadline.discovery.domains.findings import match_of
 from leadline.discovery.domains.library import Library
-from leadline.discovery.domains.regex import escaped
+from leadline.discovery.domains.regex import escaped, matching
 from leadline.discovery.domains.scoring import Basis, score
 from leadline.discovery.domains.search_patterns import HitCounts, SearchPattern, SearchPatterns
 from leadline.engines.folds import Frequencies, SimpleFold
@@ -30,6 +30,7 @@ EXACT_TESTS = 5_000
 """Where more of a batch's values fit a pattern, its checksum is tried on this many."""
 
 _PLAIN_IN_FULL, _PLAIN_TRIED = 20_000, 2_000
+_FEW = 200
 _CACHE_SIZED = 1 << 17
 _ACCENTED_LEAD = 0xC3
 """From this first byte on, a character may be a capital, a digit, or of a script without case."""
@@ -67,7 +68,7 @@ class ColumnSearch(SimpleFold[Frequencies, dict[int, PatternCounts]]):
 
     def summarise(self, batch: Frequencies) -> dict[int, PatternCounts]:
         batch = batch if is_text(batch.values.type) else _long_numbers(batch)
-        if not len(batch):
+        if not len(batch) or (len(batch) <= _FEW and not self._may_hold_any(batch)):
             return {}
         may_match = batch.where(self._worth_searching(batch))
         may_match = Frequencies(plain_typography(may_match.values), may_match.counts)
@@ -80,6 +81,11 @@ class ColumnSearch(SimpleFold[Frequencies, dict[int, PatternCounts]]):
                 found[number], counted = _search(pattern, values)
                 uncounted[pattern.domain] = values.where(~counted)
         return found
+
+    def _may_hold_any(self, batch: Frequencies) -> bool:
+        """One pass over a few values costs less than choosing among them."""
+        text = plain_bytes("\n".join([*batch.values.to_pylist(), ""]))
+        return bool(self.search_patterns.candidates_in(text))
 
     def _worth_searching(self, batch: Frequencies) -> Mask:
         """Plain words hold nothing but names, so where they are many, a sample decides."""
@@ -98,7 +104,7 @@ class ColumnSearch(SimpleFold[Frequencies, dict[int, PatternCounts]]):
 
 
 def _search(pattern: SearchPattern, batch: Frequencies) -> tuple[PatternCounts, Mask]:
-    holds = _holding(batch, pattern.regex)
+    holds = matching(batch.values, pattern.regex)
     holding = batch.where(holds)
     if not pattern.is_tested:
         return PatternCounts(HitCounts(len(holding), len(holding)), holding.rows), holds
@@ -125,14 +131,10 @@ def _estimated(pattern: SearchPattern, holding: Frequencies) -> PatternCounts:
     if not (pattern.passes_by_chance(found.hits) and pattern.names):
         return found
     # Only those that are named will count, and a sample could miss the one that is.
-    named = holding.where(_holding(holding, f"(?i){'|'.join(map(escaped, pattern.names))}"))
+    named = holding.where(matching(holding.values, f"(?i){'|'.join(map(escaped, pattern.names))}"))
     if len(named) > EXACT_TESTS:
         return found
     return replace(found, named_rows=_tested(pattern, named)[0].named_rows, is_estimate=False)
-
-
-def _holding(batch: Frequencies, pattern: str) -> Mask:
-    return np.array(pc.match_substring_regex(batch.values, pattern), np.bool_)
 
 
 def _long_numbers(batch: Frequencies) -> Frequencies:
@@ -266,10 +268,8 @@ def _counts_by_place(
 ) -> Iterator[tuple[SearchPattern, Counter[str]]]:
     """Each pattern that the document holds, with how often in each place."""
     for number, keys in groupby(sorted(searched.seen), lambda key: key[0]):
-        pattern, seen = (
-            search_patterns.patterns[number],
-            {key[1]: searched.seen[key] for key in keys},
-        )
+        pattern = search_patterns.patterns[number]
+        seen = {place: searched.seen[number, place] for _, place in keys}
         is_chance = pattern.passes_by_chance(sum(seen.values(), HitCounts()))
         if counts := +Counter({p: s.named if is_chance else s.valid for p, s in seen.items()}):
             yield pattern, counts

@@ -40,15 +40,16 @@ class _Fit:
 
 
 def by_formats(context: ColumnContext, library: Library) -> Iterator[Classification]:
-    formats, fitting = library.formats, library.fitting(context.sample.texts)
-    tried = range(len(formats)) if _must_count_all(context) else sorted(fitting)
+    sample, name = context.sample, context.name
+    possible = library.formats_for(sample.types, bool(name.support) or name.is_meaningless)
+    fitting = library.fitting(sample.texts, possible)
     fits: dict[str, list[_Fit]] = defaultdict(list)
-    for number in tried:
-        entry, each = formats[number]
+    for number in sorted(possible if _must_count_all(context) else fitting):
+        entry, each = library.formats[number]
         if (support := _support(context, entry, each)) is not None and context.admits(entry):
             fits[entry.name].append(_Fit(each, fitting.get(number, ()), support))
-    for name, own in fits.items():
-        yield from _of_domain(context, library.entries[name], own)
+    for domain, own in fits.items():
+        yield from _of_domain(context, library.entries[domain], own)
 
 
 def _of_domain(

@@ -121,7 +121,7 @@ class ColumnSample:
         """All its values, where the sample is not all of them."""
         # Spreadsheets and data frames turn whole numbers into floats.
         is_whole = kind.is_number and all(map(str.isdecimal, self.texts))
-        self.types = {kind, ColumnType.INTEGER} if is_whole else {kind}
+        self.types = frozenset([kind, ColumnType.INTEGER] if is_whole else [kind])
 
     @classmethod
     def of(cls, values: Values, name: str, table: str, size: int = SAMPLE_SIZE) -> "ColumnSample":

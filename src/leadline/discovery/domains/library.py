@@ -15,6 +15,7 @@ from leadline.discovery.domains.column_names import NameReader
 from leadline.discovery.domains.definitions import BUILT_IN, Domain, DomainsSection, ValueFormat
 from leadline.discovery.domains.regex import PatternSet
 from leadline.model import vocabulary
+from leadline.model.datasets import ColumnType
 from leadline.model.errors import NotFoundError, SettingsError, suggestion
 from leadline.settings.file import read_document
 from leadline.settings.types import SettingsPath
@@ -45,6 +46,7 @@ class Library:
         self.entries = entries | {name: _entry(name, domain) for name, domain in given.items()}
         self.composites = _composites_in_order(self.entries)
         """The composite domains, each after those that it is made of."""
+        self.formats_for = cache(self._formats_for)
 
     @cached_property
     def names(self) -> NameReader:
@@ -73,13 +75,23 @@ class Library:
             raise NotFoundError.among("group of domains", group, self.groups)
         return members
 
-    def fitting(self, texts: Iterable[str]) -> dict[int, list[int]]:
-        """For each built-in format's place in `formats`, the places of the texts that fit it."""
+    def fitting(self, texts: Iterable[str], among: frozenset[int]) -> dict[int, list[int]]:
+        """For some of the places in `formats`, the places of the texts that fit that format."""
         fitting: dict[int, list[int]] = {}
-        for place, patterns in enumerate(map(self._patterns_fitting, texts)):
-            for pattern in patterns:
+        for place, patterns in enumerate(map(self._patterns_fitting, texts if among else ())):
+            for pattern in among.intersection(patterns):
                 fitting.setdefault(pattern, []).append(place)
         return fitting
+
+    def _formats_for(self, types: frozenset[ColumnType], has_support: bool) -> frozenset[int]:
+        """The places in `formats` that a column of these types may have. Most formats need the
+        support of its name or its table."""
+        return frozenset(
+            place
+            for place, (entry, each) in enumerate(self.formats)
+            if not entry.domain.types or not types.isdisjoint(entry.domain.types)
+            if has_support or each.needs == "nothing"
+        )
 
     @cached_property
     def formats(self) -> list[tuple[NamedDomain, ValueFormat]]:

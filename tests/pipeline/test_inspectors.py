@@ -40,7 +40,7 @@ def test_the_findings_are_those_of_one_process(data, tmp_path, monkeypatch, dies
     def other_process_first(self, *arguments):
         with turn:
             if not self._started:
-                self._start_when_due(1)
+                self.expect(1)
                 wait_until(lambda: self._free.qsize() == 2)
             self._free = SimpleQueue()
             self._free.put(*self._started)

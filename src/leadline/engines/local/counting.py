@@ -76,21 +76,24 @@ def _count_codes(values: pa.Array, weights: Counts) -> pa.RecordBatch:
     return _batch(coded.dictionary, np.bincount(coded.indices.to_numpy(), weights).astype(np.int64))
 
 
-def count_by_hash(table: pa.Table) -> pa.RecordBatch:
-    """Only values that share a hash are compared, so one that stands alone is never looked at."""
-    values, hashes, counts = _joined(table["value"]), *(table[c].to_numpy() for c in ("hash", "n"))
+def count_by_hash(table: pa.Table) -> pa.Table:
+    """Only values that share a hash are compared, so one that stands alone is never looked at.
+
+    The values stay in their chunks, for one long array would take fresh pages to copy into.
+    """
+    values, hashes, counts = table["value"], table["hash"].to_numpy(), table["n"].to_numpy()
     repeats, firsts = _repeats(values, hashes)
-    if len(repeats):
-        is_first = np.ones(len(values), np.bool_)
-        is_first[repeats] = False
-        counts = np.require(counts, requirements="W")
-        np.add.at(counts, firsts, counts[repeats])
-        [kept] = is_first.nonzero()
-        values, counts, hashes = values.filter(is_first), counts.take(kept), hashes.take(kept)
-    return pa.record_batch({"value": values, "n": counts, "hash": hashes})
+    if not len(repeats):
+        return table
+    is_first = np.ones(len(values), np.bool_)
+    is_first[repeats] = False
+    counts = np.require(counts, requirements="W")
+    np.add.at(counts, firsts, counts[repeats])
+    [kept] = is_first.nonzero()
+    return pa.table({"value": values.filter(is_first), "n": counts[kept], "hash": hashes[kept]})
 
 
-def _repeats(values: pa.Array, hashes: Hashes) -> tuple[Places, Places]:
+def _repeats(values: pa.ChunkedArray, hashes: Hashes) -> tuple[Places, Places]:
     """The rows that repeat a value, and for each the first row with that value."""
     # Sorting is quickest with no payload, so each row's number takes the place of some bits.
     bits = np.uint64(len(hashes).bit_length())
@@ -98,9 +101,14 @@ def _repeats(values: pa.Array, hashes: Hashes) -> tuple[Places, Places]:
     numbered |= np.arange(len(hashes), dtype=np.uint64)
     numbered.sort()
     [tied] = ((numbered[1:] ^ numbered[:-1]) >> bits == 0).nonzero()
+    if not len(tied):
+        return tied, tied
     starts = np.maximum.accumulate(np.where(np.diff(tied, prepend=-2) > 1, tied, 0))
     repeats, firsts = ((numbered[n] & ~(_ALL << bits)).astype(np.intp) for n in (tied + 1, starts))
-    later, earlier = values.take(repeats), values.take(firsts)
+    is_tied = np.zeros(len(values), np.bool_)
+    is_tied[repeats] = is_tied[firsts] = True
+    compared, places = _joined(values.filter(is_tied)), is_tied.cumsum(dtype=np.int32) - 1
+    later, earlier = compared.take(places[repeats]), compared.take(places[firsts])
     if later.equals(earlier):
         return repeats, firsts
     # A few have only those bits of their hash in common with the first.

@@ -61,16 +61,18 @@ class _Merger:
             held.append(batch)
             size += batch.nbytes
             if size > room:
-                held = [self._added(held)]
-                if (size := held[0].nbytes) > room / 2 and len(held[0]) > 1 and cuts < _MOST_CUTS:
+                held = self._added(held, cuts)
+                size = sum(batch.nbytes for batch in held)
+                if size > room / 2 and sum(map(len, held)) > 1 and cuts < _MOST_CUTS:
                     return self._merge_in_parts(chain(drained(held), rest), cuts)
         if not held:
             return []
-        counts = self._added(held)
+        held = self._added(held, cuts)
         if not cuts:  # As frequencies, so that hashes, once computed, serve every fold.
-            return list(_frequencies(counts, self.kind))
-        chunk = self.executor.store.keep(pa.table(counts))
-        return [_StoredCounts(chunk, counts.schema.names, int(counts["n"].to_numpy().sum()))]
+            return [batch for counts in held for batch in _frequencies(counts, self.kind)]
+        table = pa.Table.from_batches(held)
+        rows = int(table["n"].to_numpy().sum())
+        return [_StoredCounts(self.executor.store.keep(table), table.column_names, rows)]
 
     def _merge_in_parts(self, partials: Iterable[pa.RecordBatch], cuts: int) -> list[_Part]:
         # Later cuts already run in the executor's threads, which must not wait for each other.
@@ -86,13 +88,15 @@ class _Merger:
         bits = counts["hash"].to_numpy() << np.uint64(_BITS * cuts) >> np.uint64(64 - _BITS)
         return split_rows(counts, bits, 2**_BITS)
 
-    def _added(self, partials: list[pa.RecordBatch]) -> pa.RecordBatch:
+    def _added(self, partials: list[pa.RecordBatch], cuts: int) -> list[pa.RecordBatch]:
         if not any(map(_has_hashes, partials)):
             added = partials[0] if len(partials) == 1 else count(pa.Table.from_batches(partials))
             if not _has_hashes(added):
-                return added
+                return [added]
             partials = [added]
-        return count_by_hash(pa.Table.from_batches(list(map(self._hashed, partials))))
+        table = pa.Table.from_batches(list(map(self._hashed, partials)))
+        # Cutting leaves slices that are too short to fold one by one.
+        return list(count_by_hash(table.combine_chunks() if cuts else table).to_batches())
 
     def _hashed(self, counts: pa.RecordBatch) -> pa.RecordBatch:
         if _has_hashes(counts):

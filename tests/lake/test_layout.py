@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leadline.lake.reading.fetching import KeySet
+from leadline.lake.root import LakeRoot
 from leadline.lake.rows import writer
 from leadline.lake.rows.partitions import derive
-from leadline.lake.tables import hive_layout
+from leadline.lake.tables import delta, hive_layout
 from leadline.lake.tables.state import PartitionLayout, PartitionLevel
 from leadline.model.errors import SettingsError
 from tests.support.files import write, write_parquet
@@ -190,3 +191,18 @@ def test_a_new_table_for_hive_is_parquet_if_a_timestamp_has_no_zone(small_shop):
     plans = small_shop.call("load", small_shop.source, hive="hive://me@127.0.0.1:1", dry_run=True)
 
     assert ["Format: parquet" in " ".join(plan.reasons) for plan in plans] == [True, False]
+
+
+def test_a_short_log_reads_as_delta_rs_reads_it(small_shop, monkeypatch):
+    small_shop.update(partition_by=["region", "year=year(updated_at)"], buckets=2)
+    small_shop.run("""update orders set region = 'a b/c=d%' where id = 1;
+        update orders set region = null, total = null where id = 2;
+        alter table orders add price decimal(8, 2)""").update()
+    lake, path = LakeRoot(str(small_shop.lake)), "shop/orders"
+    with monkeypatch.context() as patched:
+        patched.delattr(delta, "_opened")
+        replayed = lake.open(path).content
+
+    monkeypatch.setattr(delta, "_replayed", lambda *_: None)
+
+    assert replayed == lake.open(path).content

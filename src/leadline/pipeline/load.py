@@ -1,6 +1,7 @@
 """One load: crawl a source, discover what the plans need, and load table after table."""
 
 from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -42,6 +43,8 @@ from leadline.sources.files.source import FileSource
 T = TypeVar("T")
 
 _SHOWN = 3
+_OPENED_AT_ONCE = 4
+"""Opening a table mostly waits, for delta-rs or for an object store."""
 _GONE = (
     "The source no longer lists it, or a rule excludes it. The lake's {path} stays as it was "
     "loaded on {when}, until `leadline lake truncate` empties it."
@@ -104,6 +107,8 @@ class Load:
 
     def run(self) -> LoadResults:
         self._request.progress(Progress("Planning"))
+        with ThreadPoolExecutor(_OPENED_AT_ONCE) as pool:
+            list(pool.map(self._state, self._chosen))
         self._discovery.run(self._chosen)
         try:
             results = self._from_snapshots()

@@ -110,7 +110,7 @@ class DiskFolder(Folder):
 
     def entries(self) -> list[FolderEntry]:
         entries = []
-        with suppress(FileNotFoundError), os.scandir(self.path) as found:
+        with suppress(FileNotFoundError), os.scandir(self.location) as found:
             for entry in found:
                 with suppress(FileNotFoundError):
                     is_folder = entry.is_dir(follow_symlinks=False)

@@ -5,6 +5,7 @@ A load that would lose data or cannot work is refused here, with a message that 
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 
 import pyarrow as pa
 
@@ -203,7 +204,13 @@ def _with_member_path(dataset: Dataset) -> Dataset:
 
 def _has_local_times(source: Source, report: Report) -> bool:
     kinds = planned_schema(source.arrow_schema(report.dataset), report.read_plan).types
-    return any(elements(pa.nulls(0, storable(k))).type == pa.timestamp("us") for k in kinds)
+    return any(_element_type(kind) == pa.timestamp("us") for kind in kinds)
+
+
+@cache
+def _element_type(kind: pa.DataType) -> pa.DataType:
+    """What the lake stores of a column of this type, or of its lists' items."""
+    return elements(pa.nulls(0, storable(kind))).type
 
 
 def _following_types(plan: Plan, kept: Content) -> Plan:
@@ -221,7 +228,7 @@ def _following_types(plan: Plan, kept: Content) -> Plan:
 def _unsearched(extract: Extract) -> Iterator[str]:
     """The columns that no search for personal data covers: file names and bytes."""
     for field in extract.schema:
-        if field.name == MEMBER_PATH or is_binary(elements(pa.nulls(0, storable(field.type))).type):
+        if field.name == MEMBER_PATH or is_binary(_element_type(field.type)):
             yield field.name
 
 

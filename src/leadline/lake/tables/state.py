@@ -95,7 +95,7 @@ class MaskPolicy:
 
     @property
     def hidden(self) -> frozenset[str]:
-        return self.treated(Treatment.HASH) | self.treated(Treatment.DROP)
+        return frozenset(name for name, how in self.columns.items() if how is not Treatment.KEEP)
 
 
 @dataclass(frozen=True)

@@ -157,7 +157,7 @@ _USED = """
             where w.ev_class = u.oid and d.refclassid = 'pg_class'::regclass) parts(part))"""
 
 FOREIGN = f"""{_USED.format(oid=_NAMED)}
-    select 1 from used join pg_class c using (oid) where c.relkind = 'f'"""
+    select 1 from used u where (select relkind from pg_class where oid = u.oid) = 'f'"""
 
 # After TRUNCATE, a rewriting ALTER TABLE or a refresh, an older snapshot sees the table as empty.
 # Its `pg_class` still names the old file, while the function and the cast tell the present.

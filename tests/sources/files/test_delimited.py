@@ -508,3 +508,8 @@ def test_codes_that_differ_in_last_zeros_stay_apart(data, name, values, is_text)
     found = read_one(write(data / "t.csv", "n," + "\n1,".join([name, *values.split()])))
     assert found.columns[name] == (values.split() if is_text else list(map(D, values.split())))
     assert ("Kept as text" in found.notes) == is_text
+
+
+def test_days_as_a_spreadsheet_counts_them_are_numbers_with_a_note(data):
+    found = read_one(write(data / "t.csv", "order_date,stock\n45294,45294\n45327,1\n"))
+    assert found.columns["order_date"] == [45294, 45327] and found.notes.count("spreadsheet") == 1

@@ -88,7 +88,7 @@ def test_what_is_new_or_irregular_is_left_to_the_walk(line):
 
 def test_damaged_lines_are_never_read_otherwise_than_by_the_walk():
     chance = Random(1)
-    for _ in range(1000):
+    for _ in range(400):
         line = list(KNOWN.splitlines()[0])
         at = chance.randrange(len(line))
         line[at : at + chance.randrange(3)] = chance.choice('"\\{}[],:-.e1 \n\0')

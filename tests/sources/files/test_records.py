@@ -253,3 +253,8 @@ def test_an_address_around_the_records_is_searched(data, name, content):
     found = read_all(write(data / name, content))
     assert found["t"].columns == PAIR
     assert "ann@x.example" in "".join(found["t (other text)"].columns["text"])
+
+
+def test_numbers_in_quotes_stay_text_with_a_note(data):
+    found = read_one(write(data / "t.json", '[{"n": "1"}, {"n": "2"}]'))
+    assert found.columns == {"n": ["1", "2"]} and "in quotes" in found.notes

@@ -158,6 +158,20 @@ def test_aligned_text_is_read_as_a_terminal_or_a_page_shows_it(data, old, new):
     assert list(clean) == ["NO", "TOWN", "SIZE"]
 
 
+@pytest.mark.parametrize("plain_rows", [0, 120])
+@pytest.mark.parametrize("encoding", ["utf-8", "gb18030", "utf-32-le"])
+def test_values_may_be_padded_by_bytes_screen_places_or_characters(data, encoding, plain_rows):
+    def padded(cell):
+        return cell + " " * (20 - len(cell.encode(encoding)) // len(" ".encode(encoding)))
+
+    people = [("佐佐木小次", "名古屋市"), ("山田", "York"), ("Ann Lee", "東京")] * 3
+    people = [("Bo", "Hull")] * plain_rows + people
+    table = [("NAME", "TOWN", "SIZE"), *((*own, str(n)) for n, own in enumerate(people))]
+    text = "".join("".join(map(padded, row)).rstrip() + "\n" for row in table)
+    columns = read_all(write(data / "t.txt", text))["t"].columns
+    assert list(zip(*columns.values(), strict=True)) == [(*own, n) for n, own in enumerate(people)]
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -38,6 +38,20 @@ def test_markup_named_as_a_workbook_is_a_table(data, content):
     assert read_all(write(data / "t.xls", content))["t"].columns == CONTACTS
 
 
+def test_the_xml_of_excel_2003_has_zeros_and_empty_rows(data):
+    def cells(*values, style=""):
+        kinds = ("String" if isinstance(value, str) else "Number" for value in values)
+        own = zip(kinds, values, strict=True)
+        return "".join(f'<Cell {style}><Data ss:Type="{k}">{v}</Data></Cell>' for k, v in own)
+
+    styles = '<Styles><Style ss:ID="z"><NumberFormat ss:Format="00000"/></Style></Styles>'
+    shops = cells("S1", 2035, style='ss:StyleID="z"')
+    later = f'<Row ss:Index="9">{cells("shop", "zip")}</Row><Row>{shops}</Row></Table>'
+    content = XML.replace("<Worksheet", f"{styles}<Worksheet").replace("</Table>", later)
+    found = read_all(write(data / "t.xls", content))
+    assert found["t (2)"].columns == {"shop": ["S1"], "zip": ["02035"]}
+
+
 def test_what_lies_around_the_cells_of_a_page_is_searched(data):
     page = PAGE.replace("<body>", "<body>By bo@x.example").replace(
         "Hull", '<a href="mailto:a@x.example">Hull'

@@ -1,7 +1,7 @@
 """Decides an untyped column's type from all its values."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pyarrow as pa
@@ -23,6 +23,7 @@ _DATES = (Form.DATE, Form.DAY_FIRST, Form.MONTH_FIRST, Form.EITHER_FIRST)
 _CODE_FRACTION = 3
 _FLOAT_DIGITS = 17
 _DECIMAL_DIGITS = 38
+_SERIAL_DATES = "Read as numbers. They may be a spreadsheet's dates, which count days from 1900."
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,18 @@ def decide_type(values: Values, dataset: Dataset) -> Iterator[Finding]:
     found = values.fold(CountSpellings())
     filled = values.total - found.count(Form.BLANK, Form.MARKER)
     is_quoted = dataset.column(values.name).native_type == QUOTED
-    if not filled or (is_quoted and found.count(Form.BOOLEAN, Form.ZERO_LED, *_NUMBERS)):
+    in_quotes = found.count(Form.BOOLEAN, Form.ZERO_LED, *_NUMBERS) if is_quoted else 0
+    if not filled or 0 < in_quotes < filled:
         return
     decision = _decide(found, filled, dataset.layout)
-    if decision.type is ColumnType.DECIMAL and _would_merge_codes(values, found):
+    if in_quotes:
+        decision = _kept("the file has the values in quotes")
+    elif decision.type is ColumnType.DECIMAL and _would_merge_codes(values, found):
         decision = _kept("values that differ in their last zeros, as 1.1 and 1.10, would be one")
     elif decision.type is ColumnType.DECIMAL and _would_respell_ids(values, found):
         decision = _kept("whole numbers as long as ids would gain the others' decimals")
+    elif _may_count_days(values.name, found, decision):
+        decision = replace(decision, note=f"{decision.note} {_SERIAL_DATES}".lstrip())
     subject: dict[str, Any] = {"dataset": dataset.id, "columns": (values.name,)}
     if decision.note:
         yield Note(**subject, text=decision.note)
@@ -94,6 +100,13 @@ def _decide(found: Spellings, filled: int, layout: Mapping[str, Any]) -> _TypeDe
         if (fitting := found.count(*forms)) > filled / 2:
             return _kept(f"{filled - fitting:,} of {filled:,} values are not {name}")
     return _TypeDecision()
+
+
+def _may_count_days(name: str, found: Spellings, decision: _TypeDecision) -> bool:
+    """Such counts have had five digits since 1927."""
+    digits = found.digits[decision.details.get("decimal_mark", ".")]
+    is_dated = set(words(name)[-1:]) & {"at", "on", "date", "datum", "fecha", "dob"}
+    return bool(is_dated) and "decimal_mark" in decision.details and digits.whole == 5
 
 
 def _would_merge_codes(values: Values, found: Spellings) -> bool:

@@ -69,22 +69,22 @@ def is_installed() -> bool:
 
 def _read(ocr: Ocr, picture: Picture) -> tuple[str, str]:
     """The text, and a reason to doubt that it is all."""
-    from leadline.sources.documents.scans import GreyPage
+    from leadline.sources.documents.grey_page import GreyPage
 
     installed = _installed_languages()
     languages = "+".join(_languages(ocr.languages, installed))
-    scan = GreyPage(picture.draw(picture.content, picture.page))
-    if scan.is_blank:
+    page = GreyPage(picture.draw(picture.content, picture.page))
+    if page.is_blank:
         return "", ""
     deadline = time.monotonic() + ocr.seconds
 
     def recognised(mode: str) -> str:
         options = ("-l", languages, "--psm", mode, "-c", "tessedit_create_tsv=1")
-        return _run(("stdin", "stdout", *options), scan.pgm, deadline - time.monotonic())
+        return _run(("stdin", "stdout", *options), page.pgm, deadline - time.monotonic())
 
-    best = scan.transcript(recognised(_AS_IT_LIES))
+    best = page.transcript(recognised(_AS_IT_LIES))
     if best.is_garbled and _ORIENTATION in installed and not picture.is_minor:
-        turned = scan.transcript(recognised(_TURNED_UPRIGHT))
+        turned = page.transcript(recognised(_TURNED_UPRIGHT))
         best = max(best, turned, key=lambda each: each.sure_letters)
     return best.text, "" if best.is_whole else POORLY_READ if best.sure_letters else NO_TEXT
 

@@ -17,15 +17,14 @@ from leadline.sources.base import CrawlScope
 from leadline.sources.files import names
 from leadline.sources.files.companions import with_companions
 from leadline.sources.files.containers import Contents, is_attached, without_archive_suffix
+from leadline.sources.files.copies import find_copies
 from leadline.sources.files.dataset import FileDataset
-from leadline.sources.files.file import File, stat_fingerprint, wait_for_clock_tick
+from leadline.sources.files.file import File, Folder, stat_fingerprint, wait_for_clock_tick
 from leadline.sources.files.formats import registry, table_folders
 from leadline.sources.files.grouping import (
     Collection,
     CollectionFinder,
-    Folder,
     above_partitions,
-    find_copies,
     with_first_header,
 )
 from leadline.sources.files.members import MemberTable
@@ -287,10 +286,8 @@ class Crawl:
         return "/".join(map(self._aliased, folders))
 
     def _file_dataset(self, file: File) -> FileDataset:
-        path, name = (
-            file.aliased_path(self._aliases),
-            self._aliased(file.real_stem, is_folder=False),
-        )
+        path = file.aliased_path(self._aliases)
+        name = self._aliased(file.real_stem, is_folder=False)
         return FileDataset(path=path, name=name, folder=self._schema(file.folders), file=file)
 
     def _table_dataset(self, table: Table) -> FileDataset:

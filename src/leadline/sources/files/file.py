@@ -26,6 +26,9 @@ from leadline.sources.stores.base import CHANGED, Store
 BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 128 << 10
 
+Folder = tuple[str, ...]
+"""The names that lead to it from the top of a store."""
+
 _MODULES = {"gz": "gzip", "gzip": "gzip", "bz2": "bz2", "xz": "lzma"}
 _ARROW_CODECS = {"zst": "zstd", "zstd": "zstd", "lz4": "lz4"}
 _ADDRESS = re.compile(r"(?i)@[a-z][\w-]+\.(?:com|org|net|edu|gov|(?!gz|xz|db|md)[a-z]{2})$")
@@ -68,8 +71,11 @@ class File:
         return self.store.local_path(self.path)
 
     @cached_property
-    def folders(self) -> tuple[str, ...]:
+    def folders(self) -> Folder:
         return tuple(self.path.split("/")[:-1])
+
+    def path_from(self, folder: Folder) -> str:
+        return "/".join((*self.folders[len(folder) :], self.name))
 
     @cached_property
     def name(self) -> str:
@@ -77,11 +83,8 @@ class File:
 
     @cached_property
     def compression(self) -> str | None:
-        return (
-            self._named_compression
-            if self.detected_compression is None
-            else self.detected_compression or None
-        )
+        detected = self.detected_compression
+        return self._named_compression if detected is None else detected or None
 
     @property
     def _named_compression(self) -> str | None:

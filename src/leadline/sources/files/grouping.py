@@ -1,16 +1,15 @@
 """Decides which files of a folder tree are parts of one table, and so form a collection.
 
 Files are compared by folder, name pattern and schema. Lookup tables that only share a schema stay
-apart, and a second copy of a file is left out, so that no row counts twice.
+apart.
 """
 
-import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import takewhile
 from typing import TypeVar
 
@@ -21,12 +20,10 @@ from leadline.model.names import words
 from leadline.model.reading import ReadLog
 from leadline.sources.files import names
 from leadline.sources.files.cells import kind_of
-from leadline.sources.files.file import File
+from leadline.sources.files.file import Folder
 from leadline.sources.files.members import MemberTable
 from leadline.sources.files.options import FileOptions
 from leadline.sources.files.table import Field, Table
-
-Folder = tuple[str, ...]
 
 Names = frozenset[str]
 _FIRST_KEYS = 1000
@@ -34,9 +31,6 @@ _MOST_COMPARED = 12
 _LOOKUP_COLUMNS = 3
 _IDENTIFIERS = ("id", "key", "code", "no")
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}")
-_COPY_MARKS = re.compile(
-    r"(?i)^copy of |(?: ?\(\d+\)| (?:- )?(?:copy|kopie|copie|copia)(?: \d+)?| ?\(copy\))+$"
-)
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
@@ -63,7 +57,7 @@ class CollectionFinder:
         for file in (table.file for table in tables):
             for depth in range(len(file.folders) + 1):
                 self._files[file.folders[:depth]].add(file.path)
-        sheets = _group_by((t for t in tables if t.position == 1), lambda table: table.file.path)
+        sheets = group_by((t for t in tables if t.position == 1), lambda table: table.file.path)
         self._several = {path for path, own in sheets.items() if len(own) > 1}
 
     def collections(self) -> Iterator[Collection]:
@@ -92,15 +86,15 @@ class CollectionFinder:
             folders = (table.file.folders[:depth] for depth in range(len(_base_folder(table)) + 1))
             return next((f for f in folders if self._options(f).collections == "force"), None)
 
-        groups = _group_by(tables, lambda table: (forced_folder(table), self._type(table)[1:]))
+        groups = group_by(tables, lambda table: (forced_folder(table), self._type(table)[1:]))
         return (own for (folder, _), own in groups.items() if folder is not None)
 
     def _partitioned(self, tables: Sequence[Table]) -> Iterator[Sequence[Table]]:
         inside = (table for table in tables if _base_folder(table) != table.file.folders)
-        for own in _group_by(
+        for own in group_by(
             inside, lambda table: (_base_folder(table), self._type(table))
         ).values():
-            series = _group_by(own, lambda table: names.name_pattern(table.file.stem))
+            series = group_by(own, lambda table: names.name_pattern(table.file.stem))
             folders = {table.file.folders for table in own}
             # Where every partition holds the same few named files, each name is a table.
             are_tables = len(folders) > 1 and all(
@@ -122,7 +116,7 @@ class CollectionFinder:
     ) -> list[tuple[Folder, Sequence[Table]]]:
         """The highest folders, from this one down, that hold nothing but parts of one table."""
         depth = len(folder)
-        by_child = _group_by(tables, lambda table: table.file.folders[: depth + 1])
+        by_child = group_by(tables, lambda table: table.file.folders[: depth + 1])
         own = by_child.pop(folder, [])
         below = [found for child, held in by_child.items() for found in self._whole(held, child)]
         fewest = self._options(folder).min_members
@@ -143,7 +137,7 @@ class CollectionFinder:
             parts = (*table.file.folders, table.file.stem)
             return self._type(table), *(names.name_pattern(part).lower() for part in parts)
 
-        for alike in _group_by(tables, pattern).values():
+        for alike in group_by(tables, pattern).values():
             for family in _group_by_schema(alike):
                 if len(family) >= self._options(family[0].file.folders).min_members:
                     yield family
@@ -164,7 +158,7 @@ def _is_dated(folder: str) -> bool:
 
 def _group_by_schema(tables: Iterable[Table]) -> list[list[Table]]:
     """A table that has a few columns more than those of a group still joins it."""
-    by_names = _group_by(tables, lambda table: _column_set(table.fields, table.has_optional_fields))
+    by_names = group_by(tables, lambda table: _column_set(table.fields, table.has_optional_fields))
     empty = by_names.pop(frozenset(), [])
     found: dict[Names, list[Table]] = {}
     for own, alike in sorted(by_names.items(), key=lambda item: (len(item[0]), -len(item[1]))):
@@ -184,7 +178,7 @@ def with_first_header(tables: Sequence[Table]) -> list[Table]:
     texts = (table for table in tables if table.position == 1 and table.layout.get("delimiter"))
     named: dict[int, Table] = {}
     for first, *later in (
-        sorted(own, key=_natural_order) for own in _group_by(texts, _series).values()
+        sorted(own, key=_natural_order) for own in group_by(texts, _series).values()
     ):
         if len(later) > 1 and _continue_table(first, later):
             named |= {id(table): table.named_as(first) for table in later}
@@ -288,62 +282,7 @@ def _natural_order(table: Table) -> list[str]:
     return [p.zfill(20) if p.isdigit() else p for p in re.split(r"(\d+)", table.file.path)]
 
 
-def find_copies(files: Iterable[File]) -> dict[str, File]:
-    """By a copy's path, the file beside it that has the same content and the plainer name."""
-    copies: dict[str, File] = {}
-    files = list({file.path: file for file in files}.values())
-    for namesakes in [*_duplicates_by(files, _plain_name), *_with_unpacked(files)]:
-        are_plain = not any(file.compression for file in namesakes)
-        alike = _duplicates_by(namesakes, lambda file: file.size) if are_plain else [namesakes]
-        for is_whole in (False, True):
-            digest = partial(_digest, is_whole=is_whole)
-            alike = [equal for own in alike for equal in _duplicates_by(own, digest)]
-        for equal in alike:
-            original, *others = sorted(
-                equal, key=lambda f: (len(f.containers), len(f.name), f.name)
-            )
-            copies |= {other.path: original for other in others}
-    return copies
-
-
-def _with_unpacked(files: Sequence[File]) -> Iterator[list[File]]:
-    """People keep an archive beside what they unpacked from it."""
-    for namesakes in _duplicates_by(files, lambda file: (file.name, file.size)):
-        for member in (file for file in namesakes if file.container):
-            beside = member.containers[0].folders
-            inside = member.path.removeprefix(f"{member.containers[0].path}/")
-            unpacked = (
-                file
-                for file in namesakes
-                if not file.container
-                and file.folders[: len(beside)] == beside
-                and f"/{file.path}".endswith(f"/{inside}")
-            )
-            if first := next(unpacked, None):
-                yield [first, member]
-
-
-def _duplicates_by(files: Iterable[File], trait: Callable[[File], object]) -> list[list[File]]:
-    return [group for group in _group_by(files, trait).values() if len(group) > 1]
-
-
-def _plain_name(file: File) -> object:
-    return file.folders, _COPY_MARKS.sub("", file.real_stem), file.extension
-
-
-def _digest(file: File, is_whole: bool) -> bytes | str:
-    """A file that cannot be read equals no other."""
-    digest = hashlib.sha256()
-    try:
-        with file.reading():
-            for block in file.blocks() if is_whole else [file.head()]:
-                digest.update(block)
-    except DatasetError:
-        return file.path
-    return digest.digest()
-
-
-def _group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
     groups: dict[Key, list[Item]] = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

@@ -97,11 +97,7 @@ def _table(file: File, table: Any, relationships: Sequence[Any]) -> AccessTable:
         primary_key=primary,
         unique_keys=tuple(sorted(key for key in unique - {primary} if lists.isdisjoint(key))),
         foreign_keys=tuple(
-            ForeignKey(
-                each.columns,
-                (each.referenced_table,),
-                each.referenced_columns,
-            )
+            ForeignKey(each.columns, (each.referenced_table,), each.referenced_columns)
             for each in relationships
             if each.table == table.name
         ),

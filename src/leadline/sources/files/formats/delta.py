@@ -17,13 +17,11 @@ import pyarrow.parquet as pq
 
 from leadline.model.errors import DatasetError
 from leadline.model.reading import ReadLog
-from leadline.sources.files.file import File
+from leadline.sources.files.file import File, Folder
 from leadline.sources.files.formats.nesting import Flattening
 from leadline.sources.files.formats.parquet import parquet_table
 from leadline.sources.files.members import MemberTable
 from leadline.sources.files.table import Table
-
-Folder = tuple[str, ...]
 
 _LOG = "_delta_log"
 _COMMIT = re.compile(r"(\d{20})\.json")
@@ -72,7 +70,7 @@ def _members(
     table = DeltaSnapshot(
         file=log[-1], fields=flattening.fields, flattening=flattening, commit=version
     )
-    by_path = {"/".join((*file.folders[len(folder) :], file.name)): file for file in files}
+    by_path = {file.path_from(folder): file for file in files}
     if _needs_library(state, live):
         if not (local := table.file.local_path):
             raise DatasetError(

@@ -1,7 +1,8 @@
 """Text whose columns are aligned with spaces: where they lie, and how a line is cut."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -18,6 +19,8 @@ _MOST_MISFITS = 0.1
 """The share of lines that may run through a gap, as a footer or a value that fills its field."""
 _SPACES = re.compile(" +")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
+_FILLER = "\0"
 _SENTENCE = re.compile(r"[,;|]|:(?: |$)|^[-= +]*$")
 
 
@@ -36,7 +39,20 @@ class FixedWidths:
 
     def cells(self, line: str) -> list[str]:
         """A line that runs through the gaps, as a title does, is one cell."""
-        line, cuts, misfits = _as_shown(line), [0], 0
+        line = _as_shown(line)
+        if line.isascii():
+            return self._cut(line)
+        best = max((ruled(line) for ruled in _RULERS), key=self._fit)
+        return [cell.replace(_FILLER, "") for cell in self._cut(best)]
+
+    def _fit(self, line: str) -> int:
+        """How many gaps it leaves blank, and at how many margins a value begins."""
+        blank = sum(not line[start:end].strip() for start, end, _ in self.gaps)
+        edges = (line[end - 1 : end + 1] for _, end, is_margin in self.gaps if is_margin)
+        return blank + sum(edge[:1] == " " != edge[1:] for edge in edges)
+
+    def _cut(self, line: str) -> list[str]:
+        cuts, misfits = [0], 0
         for start, end, is_margin in self.gaps:
             between = line[start:end]
             if not between.strip() or (is_margin and between.endswith(" ")):
@@ -59,9 +75,31 @@ def detect_widths(text: str) -> FixedWidths | None:
     is_padded = sum("  " in line for line in lines) > len(lines) / 2
     if not is_padded or "\t" in "".join(lines) or max(map(len, lines)) > _LONGEST_LINE:
         return None
+    lines = max((list(map(ruled, lines)) for ruled in _RULERS), key=_alignment)
     headed = (_under_header(lines[top:]) for top in range(min(_MOST_TITLES, len(lines) - 2)))
     best = max(filter(None, headed), key=lambda widths: len(widths.gaps), default=None)
     return best or _without_header(lines)
+
+
+def _alignment(lines: Sequence[str]) -> int:
+    """How many pairs of words begin or end in the same place."""
+    edges = np.diff(_ink(lines).astype(np.int8), prepend=0, append=0)
+    return int(sum(((edges == side).sum(axis=0) ** 2).sum() for side in (1, -1)))
+
+
+def _by_bytes(line: str) -> str:
+    return _NOT_ASCII.sub(lambda c: c[0].ljust(len(c[0].encode(errors="replace")), _FILLER), line)
+
+
+def _by_screen(line: str) -> str:
+    def widened(found: re.Match[str]) -> str:
+        return found[0] + _FILLER * (unicodedata.east_asian_width(found[0]) in "WF")
+
+    return _NOT_ASCII.sub(widened, unicodedata.normalize("NFC", line))
+
+
+_RULERS: tuple[Callable[[str], str], ...] = (str, _by_bytes, _by_screen)
+"""Programs pad by characters, by bytes or by places on a screen. Each gives a line that length."""
 
 
 def _as_shown(line: str) -> str:

@@ -4,6 +4,7 @@ PyIceberg is given only the files that the crawl found under the table's folder.
 copied or moved is read where it now lies, and no address in its metadata is ever called.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
@@ -14,7 +15,7 @@ import pyarrow as pa
 from leadline.model.errors import DatasetError, MissingExtraError
 from leadline.model.reading import ReadLog
 from leadline.sources import limits
-from leadline.sources.files.file import File
+from leadline.sources.files.file import File, Folder
 from leadline.sources.files.formats.nesting import Flattening
 from leadline.sources.files.members import MemberTable
 from leadline.sources.files.table import Table
@@ -47,7 +48,7 @@ class _Input(InputFile):
         return self._file.open_native()
 
 
-class _Folder(FileIO):
+class _FolderIO(FileIO):
     def __init__(self, files: Mapping[str, File]) -> None:
         super().__init__()
         self._files = files
@@ -79,7 +80,7 @@ class IcebergFile(Table):
 
     flattening: Flattening
     metadata: Any = field(repr=False)
-    io: _Folder | None = None
+    io: _FolderIO | None = None
     task: Any = None
 
     def parts(self) -> Sequence[None]:
@@ -102,12 +103,12 @@ class IcebergFile(Table):
         return None if self.task.delete_files else int(self.task.file.record_count)
 
 
-def inspect(folder: tuple[str, ...], files: Sequence[File]) -> tuple[list[MemberTable], list[File]]:
+def inspect(folder: Folder, files: Sequence[File]) -> tuple[list[MemberTable], list[File]]:
     """The table's members, and the file of metadata that decides them."""
-    by_path = {"/".join((*file.folders[len(folder) :], file.name)): file for file in files}
+    by_path = {file.path_from(folder): file for file in files}
     current = _current(by_path)
     with current.reading("Iceberg's metadata"):
-        metadata, io = _metadata(current), _Folder(by_path)
+        metadata, io = _metadata(current), _FolderIO(by_path)
         schema = metadata.schema()
         flattening = Flattening(arrow_io.schema_to_pyarrow(schema, include_field_ids=False))
         comments = {each.name: each.doc for each in schema.fields}
@@ -127,11 +128,9 @@ def inspect(folder: tuple[str, ...], files: Sequence[File]) -> tuple[list[Member
 def _current(files: Mapping[str, File]) -> File:
     """Only a catalog knows it for sure. It has the highest number, or is the newest of such."""
     versions = {
-        file: int(digits)
-        if (digits := file.name.lstrip("v").replace("-", ".").split(".")[0]).isdigit()
-        else -1
+        file: int(found[1])
         for path, file in files.items()
-        if path == f"metadata/{file.name}" and ".metadata.json" in file.name
+        if (found := re.fullmatch(r"metadata/v?(\d+)[^/]*\.metadata\.json[^/]*", path))
     }
     last = max(versions.values())
     rivals = [file for file, version in versions.items() if version == last]

@@ -3,7 +3,6 @@
 Whatever is new or irregular is left to `records`, which walks it value by value.
 """
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -16,6 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.json as pj
 
 from leadline.model.reading import ReadLog
+from leadline.sources.documents.ocr import CORES
 from leadline.sources.files.formats.json_bytes import MARK, with_marked_numbers
 from leadline.sources.files.formats.json_stream import Block
 from leadline.sources.files.formats.nesting import leaves_of
@@ -29,7 +29,7 @@ from leadline.sources.files.formats.records import (
 )
 from leadline.sources.files.table import EMPTY_ROWS
 
-_THREADS = min(os.cpu_count() or 1, 4)
+_THREADS = min(CORES, 4)
 
 
 def block_batches(blocks: Iterator[Block], shape: RecordSchema, log: ReadLog) -> Iterator[Columns]:

@@ -1,7 +1,7 @@
 """Web pages and Excel 2003 XML, which web applications export under a workbook's name."""
 
 import email
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from lxml import etree
@@ -10,6 +10,7 @@ from leadline.sources import limits
 from leadline.sources.documents.markup import local, xml_tree
 from leadline.sources.documents.plain import decode
 from leadline.sources.files.cells import MERGED, Row
+from leadline.sources.files.formats.number_formats import code_format, shown
 
 _EXCEL = "{urn:schemas-microsoft-com:office:spreadsheet}"
 
@@ -41,8 +42,12 @@ def read_markup(content: bytes) -> Markup:
     if b"<Workbook" not in content[:4096] and b":Workbook " not in content[:4096]:
         return _page(content)
     root = xml_tree(content.lstrip())
+    codes = {
+        own.getparent().get(f"{_EXCEL}ID"): code_format(own.get(f"{_EXCEL}Format", ""))
+        for own in root.iter(f"{_EXCEL}NumberFormat")
+    }
     sheets = {
-        sheet.get(f"{_EXCEL}Name"): _grid(map(_excel_cells, sheet.iter(f"{_EXCEL}Row")))
+        sheet.get(f"{_EXCEL}Name"): _grid(_excel_rows(sheet, codes))
         for sheet in root.iter(f"{_EXCEL}Worksheet")
     }
     etree.strip_elements(root, f"{_EXCEL}Styles", f"{_EXCEL}Column", "{*}WorksheetOptions")
@@ -69,7 +74,17 @@ def _page_cells(row: Any) -> Iterator[_Cell]:
         yield _Cell(text, _number(cell.get("colspan"), 1), _number(cell.get("rowspan"), 1))
 
 
-def _excel_cells(row: Any) -> Iterator[_Cell]:
+def _excel_rows(sheet: Any, codes: Mapping[str, str]) -> Iterator[Iterable[_Cell]]:
+    """A row that follows empty ones has its number. One of them is enough to part two tables."""
+    number = 0
+    for row in sheet.iter(f"{_EXCEL}Row"):
+        following, number = number + 1, _number(row.get(f"{_EXCEL}Index"), number + 1)
+        if number > following:
+            yield ()
+        yield _excel_cells(row, codes)
+
+
+def _excel_cells(row: Any, codes: Mapping[str, str]) -> Iterator[_Cell]:
     for cell in row.iter(f"{_EXCEL}Cell"):
         data, given = cell.find(f"{_EXCEL}Data"), {local(k): v for k, v in cell.attrib.items()}
         text = "" if data is None else _taken_text(data)
@@ -78,6 +93,8 @@ def _excel_cells(row: Any) -> Iterator[_Cell]:
             text = text.removesuffix(".000").removesuffix("T00:00:00").removeprefix("1899-12-31T")
         elif kind == "Boolean":
             text = str(text == "1")
+        elif kind == "Number" and text.isdecimal() and codes.get(style := given.get("StyleID", "")):
+            text = shown(int(text), codes[style])
         across, down, index = (
             _number(given.get(k), 0) for k in ("MergeAcross", "MergeDown", "Index")
         )

@@ -6,10 +6,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NamedTuple
 
-from leadline.sources.files.file import File
+from leadline.sources.files.file import File, Folder
 from leadline.sources.files.members import MemberTable
-
-Folder = tuple[str, ...]
 
 _LOGS = {
     "delta": re.compile(r"_delta_log/.*"),

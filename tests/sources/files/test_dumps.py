@@ -359,6 +359,7 @@ def zipped(content):
     [
         ("b.sql", lambda text: text.replace("\n", "\r\n").encode()),
         ("b.sql", lambda text: text.replace("\n", "\r\n").encode("utf-16")),
+        ("b.sql", lambda text: text.replace("\n", "\r").encode()),
         ("b.sql", lambda text: text.encode("utf-8-sig")),
         ("b.sql", lambda text: text.rstrip().encode()),
         ("b.sql", lambda text: gzip.compress(text.encode())),
@@ -410,8 +411,17 @@ def test_a_scan_checks_the_types_only_after_a_misfit(data, monkeypatch, last, ki
     assert (report.rows, report.type_of("id"), len(checked)) == (3, kind, checks)
 
 
-def test_a_dump_whose_rows_cannot_be_found_is_not_searched(data):
-    assert any(read_one(write(data / "b.sql", COPY.replace("\n", "\r"))).columns["problem"])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "COPY t (id, other) FROM stdin;\n1\tAnn\n\\.\n",
+        "INSERT INTO t (id, other) VALUES (1, 'Ann');",
+        "INSERT INTO t VALUES (1, 'Ann';",
+    ],
+)
+def test_a_script_whose_only_rows_cannot_be_read_is_not_passed_as_prose(data, rows):
+    found = read_all(write(data / "b.sql", CREATE + rows))
+    assert found["t"].lost_rows and any(found["b (other text)"].columns["problem"])
 
 
 def test_a_script_without_rows_is_a_document(data):

@@ -100,6 +100,8 @@ class DumpOutline:
         self.domains: dict[str, str] = {}
         """The type that each of the script's own types stands for."""
         self.names_schemas = False
+        self.writes_rows = False
+        """Also if they could not be read, or belong to no table."""
         self._folded: dict[tuple[str, ...], DeclaredTable] = {}
         self._heads: dict[bytes, _Head | None] = {}
         self._database, self._schema = "", flavor.default_schema
@@ -153,6 +155,7 @@ class DumpOutline:
     # Rows
 
     def _add_rows(self, rows: RowBlock) -> None:
+        self.writes_rows = True
         try:
             if rows.head not in self._heads:
                 self._heads[rows.head] = self._head(rows)

@@ -48,9 +48,13 @@ class DumpScript:
         is_archive = bool(identify(file.head(), ["pg archive"]))
         produce: Produce = partial(restored, file) if is_archive else file.blocks
         encoding = TextEncoding(named_encoding) if named_encoding else _encoding(produce)
-        if is_archive or file.compression or encoding.name not in ("ascii", "utf-8"):
-            return cls(file, Spool(partial(_in_utf8, produce, encoding.name)).read_at, encoding)
-        return cls(file, file.read_at, encoding)
+        is_as_stored = not (is_archive or file.compression)
+        if encoding.name not in ("ascii", "utf-8"):
+            produce, is_as_stored = partial(_in_utf8, produce, encoding.name), False
+        script = cls(file, file.read_at if is_as_stored else Spool(produce).read_at, encoding)
+        if b"\r" in script.head and b"\n" not in script.head:
+            return cls(file, Spool(partial(_with_line_feeds, produce)).read_at, encoding)
+        return script
 
     @cached_property
     def head(self) -> bytes:
@@ -102,9 +106,12 @@ def _encoding(produce: Produce) -> TextEncoding:
     return found
 
 
+def _with_line_feeds(produce: Produce) -> Iterable[bytes]:
+    """For a script whose lines end as on an old Mac."""
+    return (block.replace(b"\r", b"\n") for block in produce())
+
+
 def _in_utf8(produce: Produce, encoding: str) -> Iterable[bytes]:
     """Bytes that the encoding has no letter for stay as they are."""
-    if encoding in ("ascii", "utf-8"):
-        return produce()
     texts = codecs.iterdecode(produce(), encoding, "surrogateescape")
     return (text.encode(errors="surrogateescape") for text in texts)

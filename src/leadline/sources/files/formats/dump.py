@@ -35,8 +35,6 @@ from leadline.sources.files.table import DocumentText, Found
 
 _FLAVORS = (PostgresqlDump, MysqlDump, SqlServerDump, SqliteDump)
 _SHOWN = 5
-_COPIES_ROWS = re.compile(rb"FROM stdin;\s+(?!\\\.)\S")
-_ROWS_UNREAD = "It seems to be a dump, but its rows cannot be found. Its line ends may be damaged."
 
 
 def inspect(file: File, options: FileOptions) -> list[Found]:
@@ -49,12 +47,9 @@ def inspect(file: File, options: FileOptions) -> list[Found]:
         return [DocumentText(file)]
     flavor = _flavor(script.head)
     outline = DumpOutline(script, flavor)
-    is_framed = any(start.search(script.head) for start, _ in flavor.frames)
-    has_rows = any(table.runs for table in outline.tables.values())
-    found: list[Found] = [*_Tables(script, flavor, outline)] if has_rows or is_framed else []
-    if not (found or is_framed):
-        problem = _ROWS_UNREAD if _COPIES_ROWS.search(script.head) and outline.tables else None
-        return [DocumentText(file, problem=problem)]
+    if not (outline.writes_rows or any(start.search(script.head) for start, _ in flavor.frames)):
+        return [DocumentText(file)]
+    found: list[Found] = [*_Tables(script, flavor, outline)]
     if outline.passages or not found:
         found.append(DocumentText(file, partial(_other_text, script, outline.passages)))
     return found

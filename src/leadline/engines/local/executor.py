@@ -28,6 +28,8 @@ Item = TypeVar("Item")
 
 _CHUNK_BYTES = 8 * 2**20
 """Small enough for the processor's cache, and for the allocator to use the same pages again."""
+_MOST_A_CORE = 4 * 2**30
+"""By default. With more, a scan would grow with its data and be little faster."""
 _LEAST_FOR_DUCKDB = 128 * 2**20
 """Its smallest hash tables need this much."""
 _CONFIG: dict[str, str | bool | int | float | list[str]] = {
@@ -44,7 +46,7 @@ class Executor:
 
     def __init__(self, memory: int | None) -> None:
         self._database, self.threads, detected = _duckdb(memory)
-        total = memory or min([detected * 3 // 4, *_process_limits()])
+        total = memory or min(detected * 3 // 4, _MOST_A_CORE * self.threads, *_process_limits())
         self.store = SpillStore(total // 4)
         self.working_bytes: int = total // (12 * self.threads)
         """How much input one query takes at a time. Its hash table is a few times larger."""

@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from leadline.arrays.hashing import Hashes
 from leadline.secrets.scratch import ScratchFolder
 
-_CHUNK_BYTES = 32 * 2**20
+_LEAST_CHUNK_BYTES, _MOST_CHUNK_BYTES = 2**20, 32 * 2**20
 _TINY_CHUNK_ROWS = 4096
 _CACHE_SIZED = 2**18
 _CIPHER_BLOCK = 16
@@ -32,6 +32,8 @@ class Chunk(Protocol):
 class SpillStore:
     def __init__(self, memory: int) -> None:
         self._free = memory
+        self._chunk_bytes = min(max(memory // 8, _LEAST_CHUNK_BYTES), _MOST_CHUNK_BYTES)
+        """Each thread that fetches gathers so much before the budget is asked."""
         self._lock = threading.RLock()
         self._scratch = ScratchFolder()
 
@@ -44,14 +46,14 @@ class SpillStore:
         return chunk
 
     def keep_all(self, batches: Iterable[pa.RecordBatch]) -> list[Chunk]:
-        return [self.keep(table) for table in gather(batches, _CHUNK_BYTES)]
+        return [self.keep(table) for table in gather(batches, self._chunk_bytes)]
 
     def compact(self, chunks: Iterable[Chunk], columns: Sequence[str]) -> list[Chunk]:
         """Joins runs of tiny chunks, as many small files give, so that kernels see long arrays."""
         compacted: list[Chunk] = []
         for tiny, run in groupby(chunks, lambda chunk: chunk.rows < _TINY_CHUNK_ROWS):
             if tiny:
-                tables = gather(read_chunks(run, columns), _CHUNK_BYTES)
+                tables = gather(read_chunks(run, columns), self._chunk_bytes)
                 compacted += (self.keep(table.combine_chunks()) for table in tables)
             else:
                 compacted += run
@@ -158,7 +160,7 @@ class PartitionBuffer:
         self._store, self._memory = store, memory
         self._stored: list[list[Chunk]] = [[] for _ in range(parts)]
         self._pending: list[list[pa.RecordBatch]] = [[] for _ in range(parts)]
-        self._pending_bytes = 0
+        self.size = self._pending_bytes = 0
         self._columns: list[str] = []
 
     def add(self, slices: Sequence[pa.RecordBatch]) -> None:
@@ -166,14 +168,18 @@ class PartitionBuffer:
         self._columns = slices[0].schema.names
         for pending, rows in zip(self._pending, slices, strict=True):
             pending += [rows] if len(rows) else []
-        self._pending_bytes += slices[0].get_total_buffer_size()
+        size = slices[0].get_total_buffer_size()
+        self.size, self._pending_bytes = self.size + size, self._pending_bytes + size
         if self._pending_bytes > self._memory:
             self._store_pending()
 
-    def drain(self) -> Iterator[Iterator[pa.RecordBatch]]:
-        """Each part's rows, which are freed as they are read."""
-        for stored, pending in zip(self._stored, self._pending, strict=True):
-            yield chain(read_chunks(drained(stored), self._columns), drained(pending))
+    def drain(self, together: int = 1) -> Iterator[Iterator[pa.RecordBatch]]:
+        """The rows of so many parts at a time. They are freed as they are read."""
+        parts = [
+            chain(read_chunks(drained(stored), self._columns), drained(pending))
+            for stored, pending in zip(self._stored, self._pending, strict=True)
+        ]
+        return (chain(*parts[n : n + together]) for n in range(0, len(parts), together))
 
     def _store_pending(self) -> None:
         for stored, pending in zip(self._stored, self._pending, strict=True):

@@ -24,9 +24,8 @@ from leadline.engines.local.store import (
 )
 from leadline.engines.projection import from_comparable, to_comparable, value_type
 
-_BITS = 6
-"""Of the hash, for each cut. A part that is still too large is cut by the next ones."""
-_MOST_CUTS = 5
+_BITS = (6, *[3] * 8)
+"""Of the hash, for each cut in turn. A part that is still too large is cut by the next ones."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class _Merger:
             if size > room:
                 held = self._added(held, cuts)
                 size = sum(batch.nbytes for batch in held)
-                if size > room / 2 and sum(map(len, held)) > 1 and cuts < _MOST_CUTS:
+                if size > room / 2 and sum(map(len, held)) > 1 and cuts < len(_BITS):
                     return self._merge_in_parts(chain(drained(held), rest), cuts)
         if not held:
             return []
@@ -77,16 +76,18 @@ class _Merger:
     def _merge_in_parts(self, partials: Iterable[pa.RecordBatch], cuts: int) -> list[_Part]:
         # Later cuts already run in the executor's threads, which must not wait for each other.
         each = map if cuts else self.executor.map
-        buffer = PartitionBuffer(self.executor.store, 2**_BITS, self.executor.working_bytes)
+        buffer = PartitionBuffer(self.executor.store, 2 ** _BITS[cuts], self.executor.working_bytes)
         for parts in each(partial(self._cut, cuts=cuts), partials):
             buffer.add(parts)
-        merged = each(partial(self.merge, cuts=cuts + 1), buffer.drain())
+        # Each fold has a cost for each part, so small ones are joined again.
+        together = max(2 ** _BITS[cuts] * self.executor.chunk_bytes // buffer.size, 1)
+        merged = each(partial(self.merge, cuts=cuts + 1), buffer.drain(together))
         return list(chain.from_iterable(merged))
 
     def _cut(self, counts: pa.RecordBatch, cuts: int) -> list[pa.RecordBatch]:
         counts = self._hashed(counts)
-        bits = counts["hash"].to_numpy() << np.uint64(_BITS * cuts) >> np.uint64(64 - _BITS)
-        return split_rows(counts, bits, 2**_BITS)
+        unused = counts["hash"].to_numpy() << np.uint64(sum(_BITS[:cuts]))
+        return split_rows(counts, unused >> np.uint64(64 - _BITS[cuts]), 2 ** _BITS[cuts])
 
     def _added(self, partials: list[pa.RecordBatch], cuts: int) -> list[pa.RecordBatch]:
         if not any(map(_has_hashes, partials)):

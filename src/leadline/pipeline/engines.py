@@ -18,7 +18,7 @@ class EngineSettings(Options):
 
     memory: ByteSize | None = None
     """How much memory to plan for on this machine, such as `4GB`. By default DuckDB plans for most
-    of what there is, and a local Spark for 512 MB a core and at least 2 GB."""
+    of what there is up to 4 GiB a core, and a local Spark for 512 MB a core and at least 2 GB."""
     url: str | None = Field(default=None, min_length=1, repr=False)
     """Spark's master URL, `sc://HOST:PORT` for Spark Connect, or `databricks://HOST/CLUSTER`."""
     token: Secret | None = None

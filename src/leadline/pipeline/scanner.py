@@ -9,7 +9,6 @@ from importlib.metadata import distributions
 from leadline.catalog.codec import SAVE_VALUES
 from leadline.discovery.gate import Gate
 from leadline.discovery.inspection import Inspected, Inspection, RowsRead
-from leadline.discovery.proofs import is_fetched_for_proofs
 from leadline.discovery.steps import caught, overrides
 from leadline.engines.base import Rows
 from leadline.model.datasets import ColumnType, Dataset, DatasetKind
@@ -185,8 +184,7 @@ class DatasetScanner:
         if dataset.kind is DatasetKind.DOCUMENT or not self._plugins.connecting:
             session.held.release(dataset.id)
         else:
-            is_of_server = is_fetched_for_proofs(session.source(dataset))
-            session.held.keep_within_bounds(dataset.id, read.total, is_of_server)
+            session.held.keep_within_bounds(dataset.id, read.total)
         return inspection
 
     def _fingerprints(

@@ -28,24 +28,23 @@ from leadline.settings.sections import ScanOptions
 from leadline.settings.settings import Settings
 from leadline.sources.base import Source, SqlSource
 
-_MOST_CELLS = 250_000_000
-"""Past this, reading a few columns of a file again costs less than spilling tables to disk."""
-_FREE_BYTES_A_CELL = 64
-"""A server's rows are worth spilling, into about a quarter of the free disk."""
+_LEAST_CELLS = 250_000_000
+_FREE_BYTES_A_CELL = 40
+"""Rows are worth spilling, into about a third of the free disk. To fetch or to parse them again
+for each proof would cost several times more."""
 
 
 class HeldRows:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._rows: dict[str, list[Rows]] = {}
-        self._cells: dict[bool, dict[str, int]] = {False: {}, True: {}}
-        """By whether they are a server's, and then by dataset."""
+        self._cells: dict[str, int] = {}
 
     @cached_property
     def room(self) -> int:
-        """The most cells to hold of servers' tables."""
+        """The most cells to hold."""
         free = shutil.disk_usage(tempfile.gettempdir()).free
-        return max(free // _FREE_BYTES_A_CELL, _MOST_CELLS)
+        return max(free // _FREE_BYTES_A_CELL, _LEAST_CELLS)
 
     def add(self, dataset: str, rows: Rows) -> None:
         with self._lock:
@@ -56,12 +55,12 @@ class HeldRows:
             held = self._rows.get(dataset, ())
             return next((rows for rows in held if set(columns) <= set(rows.schema.names)), None)
 
-    def keep_within_bounds(self, dataset: str, count: int, is_of_server: bool) -> None:
+    def keep_within_bounds(self, dataset: str, count: int) -> None:
         """Counts a dataset of `count` rows, whose inspection is over. The largest go first."""
         with self._lock:
-            cells = self._cells[is_of_server]
+            cells = self._cells
             cells[dataset] = count * sum(len(rows.schema) for rows in self._rows.get(dataset, ()))
-            while sum(cells.values()) > (self.room if is_of_server else _MOST_CELLS):
+            while sum(cells.values()) > self.room:
                 self._release(max(cells, key=cells.__getitem__))
 
     def release(self, dataset: str) -> None:
@@ -75,8 +74,7 @@ class HeldRows:
 
     def _release(self, dataset: str) -> None:
         self._rows.pop(dataset, None)
-        for cells in self._cells.values():
-            cells.pop(dataset, None)
+        self._cells.pop(dataset, None)
 
 
 T = TypeVar("T")

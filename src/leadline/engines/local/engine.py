@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 class LocalEngine(Engine):
     def __init__(self, memory: int | None = None) -> None:
-        """`memory` is in bytes. By default it is most of what the machine or container has."""
+        """`memory` is in bytes. By default it is most of what there is, up to 4 GiB a core."""
         self._executor = Executor(memory)
 
     def open(self, source: Source, dataset: Dataset, request: ReadRequest) -> Rows:

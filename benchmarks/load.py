@@ -1,6 +1,6 @@
 """TPC-H `lineitem` from PostgreSQL to Delta, beside a bare COPY and dlt; then 1% more rows.
 
-Bars: a full load, planning included, at most 1.6 times the COPY and under 1 GB; the incremental
+Bars: a full load, planning included, at most 1.3 times the COPY and under 1 GB; the incremental
 load at most half the full one.
 """
 
@@ -58,6 +58,7 @@ def incremental(url: str) -> Cost:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--no-peer", action="store_true", help="leave dlt out")
+    parser.add_argument("--full-only", action="store_true", help="leave the incremental load out")
     given = parser.parse_args()
     os.environ["RUNTIME__DLTHUB_TELEMETRY"] = "false"
     with tpch.postgres(given.scale, ["lineitem"]) as url:
@@ -68,8 +69,9 @@ def main() -> None:
             dlt = peer_python("dlt", *_DLT_PACKAGES)
             contenders["dlt with connectorx"] = python(_DLT, url, interpreter=dlt)
         compare(contenders, given.repeats)
-        second = {"leadline load": full, "incremental, 1% new rows": lambda: incremental(url)}
-        compare(second, given.repeats)
+        if not given.full_only:
+            second = {"leadline load": full, "incremental, 1% new rows": lambda: incremental(url)}
+            compare(second, given.repeats)
 
 
 if __name__ == "__main__":

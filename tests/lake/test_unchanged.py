@@ -1,11 +1,13 @@
 """A load leaves an unchanged table alone, and searches only what was written to a masked one."""
 
 from contextlib import closing
+from unittest.mock import Mock
 
 import psycopg2
 import pytest
 
 from leadline import Workspace
+from leadline.model.errors import DatasetError, SourceError
 from leadline.pipeline import load_discovery, written_rows
 from leadline.pipeline.scanner import DatasetScanner
 from leadline.sources.databases.connections import Connections
@@ -243,3 +245,14 @@ def test_a_new_domain_is_searched_for_in_all_rows(people):
     configure(domains={"state": {"sensitive": True, "values": ["active", "closed"]}})
 
     assert "status" in people.load("people").masked
+
+
+def test_a_scan_that_could_not_reach_the_server_does_not_fail_it(people, monkeypatch):
+    people.run("create table other (id int)")
+    with monkeypatch.context() as patched, Workspace() as workspace, pytest.raises(SourceError):
+        patched.setattr(Connections, "fetch", Mock(side_effect=DatasetError("It is gone.")))
+        workspace.scan(people.source)
+
+    results = people.call("load", people.source, mask=True)
+
+    assert [(each.name, each.error) for each in results] == [("other", None), ("people", None)]

@@ -141,11 +141,8 @@ class Load:
     def _snapshot(self, waiting: Sequence[Dataset], is_last: bool) -> Iterator[_Snapshot]:
         """Holds a standing snapshot, if the source has one and the load has a use for it."""
         source, chosen = self._source, self._chosen
-        consistency = (
-            Consistency.ALONE
-            if len(chosen) < 2 or isinstance(source, FileSource)
-            else Consistency.OWN
-        )
+        is_alone = len(chosen) < 2 or isinstance(source, FileSource)
+        consistency = Consistency.ALONE if is_alone else Consistency.OWN
         if self._request.dry_run:
             yield _Snapshot(consistency, is_last)
             return
@@ -154,13 +151,12 @@ class Load:
             name, unchanged = None, set[str]()
             if isinstance(source, SqlSource):
                 with suppress(LeadlineError):  # Each table will say that the server is gone.
-                    if is_wanted and consistency is Consistency.OWN:
+                    if is_wanted and not is_alone:
                         name = stack.enter_context(source.snapshot(standing=True))
                     unchanged = unchanged_tables(source, self._perhaps_unchanged(waiting), name)
             if name:
-                consistency = (
-                    Consistency.SHARED if len(waiting) == len(chosen) else Consistency.LATER
-                )
+                is_first = len(waiting) == len(chosen)
+                consistency = Consistency.SHARED if is_first else Consistency.LATER
             ids = [dataset.id for dataset in waiting]
             erasures = erasures_in_force(self._session, self._lake, self._crawled, ids)
             yield _Snapshot(consistency, is_last, erasures, unchanged)
@@ -217,7 +213,6 @@ class Load:
         """None if the table needs a new snapshot."""
         session, request, dataset = self._session, self._request, report.dataset
         result, started_at = LoadResult(name=dataset.name, dataset=dataset.id), datetime.now(UTC)
-
         plan: Plan
 
         def make_plan() -> Plan:
@@ -265,7 +260,7 @@ class Load:
         options, source = self._options(dataset), self._session.source(dataset)
         planner = Planner(self._lake, self._path(dataset), source, report, options)
         plan = planner.plan(found.masks.get(dataset.id, ColumnMasks()), self._session.key)
-        # What was asked of the source is about the table as it was before the discovery.
+        # The source was asked about the table's earlier state, and another load may have run since.
         state = plan.table.content and plan.table.content.state
         return replace(
             plan,

@@ -91,7 +91,7 @@ class LoadDiscovery:
         self._scan(simple, _FOR_A_NOTICE, preview=True)
         self._scan(waiting(_FOR_A_NOTICE), _FOR_A_NOTICE)
         masked = list(filter(self._masking.is_masked, chosen))
-        self.reports |= self._masking.scan(masked, self.reports.keys())
+        self.reports |= self._masking.scan(masked, self.reports)
         self.masks = self._masking.masks(self.reports, masked)
 
     def _plugins(self, dataset: Dataset) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """Finds out what a load must mask, from the tables that it loads and those that bear on them."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -65,7 +65,7 @@ class MaskSearch:
     def is_masked(self, dataset: Dataset) -> bool:
         return self._options(dataset).mask or self._policy(dataset).automatic
 
-    def scan(self, masked: Sequence[Dataset], done: Collection[str]) -> dict[str, Report]:
+    def scan(self, masked: Sequence[Dataset], done: Mapping[str, Report]) -> dict[str, Report]:
         """Reads all their rows, and those of the tables that may bear on their masks.
 
         The catalog's findings serve for those of them that are `done`.
@@ -80,10 +80,8 @@ class MaskSearch:
             ids = [failure.subject] if failure.subject else [each.id for each in masked]
             problem = f"It cannot be masked, for {failure.plugin} failed: {failure.message}"
             self.problems |= dict.fromkeys(ids, problem)
-        # The scan may have found new links from these.
-        return {
-            report.id: report for report in self._session.catalog.reports(reused)
-        } | scan.reports
+        linked = self._session.catalog.reports(reused)  # The scan may have found links from these.
+        return {r.id: Report(done[r.id].dataset, r.findings) for r in linked} | scan.reports
 
     def masks(
         self, reports: Mapping[str, Report], masked: Sequence[Dataset]

@@ -258,3 +258,22 @@ def test_an_address_around_the_records_is_searched(data, name, content):
 def test_numbers_in_quotes_stay_text_with_a_note(data):
     found = read_one(write(data / "t.json", '[{"n": "1"}, {"n": "2"}]'))
     assert found.columns == {"n": ["1", "2"]} and "in quotes" in found.notes
+
+
+def test_attributes_of_one_name_in_two_namespaces_keep_their_values(data):
+    text = '<a xmlns:p="urn:p"><r id="a" p:id="b"/><r id="c" p:id="d"/></a>'
+    assert read_one(write(data / "t.xml", text)).columns == {"id": [["a", "b"], ["c", "d"]]}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("<a>Lee & Sons</a>", "not escaped"),
+        ("<a>\n&nbsp;</a>", "line 2. It has a `&`"),
+        ("<a>Köln</a>".encode("cp1252"), "encoding"),
+        ("<a/><a/>", "more than one"),
+        ("<a><b>", "cut short"),
+    ],
+)
+def test_what_is_nearly_xml_is_refused_with_the_cause(data, content, cause):
+    assert cause in read_one(write(data / "t.xml", content)).dataset.error

@@ -38,6 +38,21 @@ def test_markup_named_as_a_workbook_is_a_table(data, content):
     assert read_all(write(data / "t.xls", content))["t"].columns == CONTACTS
 
 
+HEAD, ROWS = "<tr><th>town<th>size", "<tr><td>York<td>1.25<tr><td>Hull<td>2"
+PAGES = {
+    "a footer first": f"<table>{HEAD}<tfoot><tr><td>Total<td>3.25<tbody>{ROWS}</table>",
+    "a table in a cell": f"<table>{HEAD}{ROWS}".replace("Hull", "<table><td>Hull</table>"),
+    "a table around it": f"<table><tr><td>Menu<td><table>{HEAD}{ROWS}</table></table>",
+    "a rounded number": f"<table>{HEAD}{ROWS}".replace("<td>1.25", '<td x:num="1.25">1.3'),
+}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_table_of_a_page_has_all_its_rows_and_digits(data, page):
+    found = read_all(write(data / "t.xls", PAGES[page]))
+    assert found["t"].columns == {"town": ["York", "Hull"], "size": [1.25, 2]}
+
+
 def test_the_xml_of_excel_2003_has_zeros_and_empty_rows(data):
     def cells(*values, style=""):
         kinds = ("String" if isinstance(value, str) else "Number" for value in values)

@@ -1,6 +1,7 @@
 """Web pages and Excel 2003 XML, which web applications export under a workbook's name."""
 
 import email
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from leadline.sources.files.cells import MERGED, Row
 from leadline.sources.files.formats.number_formats import code_format, shown
 
 _EXCEL = "{urn:schemas-microsoft-com:office:spreadsheet}"
+_ROUNDED = re.compile(r"-?(?:[\d,]+\.|[\d.]+,)\d+(?:E[+-]\d+)?")
 
 
 class Markup(NamedTuple):
@@ -60,17 +62,41 @@ def _page(content: bytes) -> Markup:
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True)
     root = etree.fromstring(decode(content).encode() or b"<p>", parser)
     rows: list[Row] = []
-    # A table that holds another only lays out the page.
-    for table in [t for t in root.iter("table") if t.find(".//table") is None]:
-        rows += [*_grid(map(_page_cells, table.iter("tr"))), ()]
+    for table in _data_tables(root):
+        # A footer is shown last, wherever it is written.
+        in_order = sorted(_own(table, "tr"), key=lambda row: row.getparent().tag == "tfoot")
+        rows += [*_grid(map(_page_cells, in_order)), ()]
     return Markup({None: _even(rows)}, "rest.html", etree.tostring(root, method="html"))
 
 
+def _data_tables(outer: Any) -> Iterator[Any]:
+    """A table only lays out the page if most of its cells belong to the tables inside it."""
+    for table in _own(outer, "table"):
+        inner = table.xpath("count(.//table//td | .//table//th)")
+        if 2 * inner <= table.xpath("count(.//td | .//th)"):
+            yield table
+        else:
+            yield from _data_tables(table)
+
+
+def _own(outer: Any, *tags: str) -> Iterator[Any]:
+    """Those inside it, but for the ones in a further table."""
+    walk = etree.iterwalk(outer, ("start",), tag=("table", *tags))
+    for _, element in walk:
+        if element is not outer:
+            if element.tag in tags:
+                yield element
+            if element.tag == "table":
+                walk.skip_subtree()
+
+
 def _page_cells(row: Any) -> Iterator[_Cell]:
-    for cell in row.iter("td", "th"):
-        for element in cell.iter("br", "p", "div"):
+    for cell in _own(row, "td", "th"):
+        for element in cell.iterdescendants("br", "p", "div", "td", "th"):
             element.tail = f" {element.tail or ''}"
         text = " ".join(_taken_text(cell).split())
+        if cell.get("x:num") and _ROUNDED.fullmatch(text):  # Excel keeps all digits there.
+            text = cell.attrib.pop("x:num")
         yield _Cell(text, _number(cell.get("colspan"), 1), _number(cell.get("rowspan"), 1))
 
 

@@ -36,6 +36,14 @@ _FIELD_TAGS = frozenset({"field", "Field", "column", "Column", "col", "property"
 _DEEPEST_RECORDS = 4
 _HEAD_BLOCKS = 2
 _PROLOG_BYTES = 4096
+_CAUSES = {
+    "It has a `&` or a `<` that is not escaped, or an entity that is not declared.": (23, 26, 68),
+    "It has a control character, or is not in UTF-8 and does not declare its encoding.": (9, 81),
+    "It has more than one element at its top.": (5,),
+    "An element does not end, as when a file is cut short.": (76, 77),
+}
+"""By libxml2's error codes. Its own messages quote data."""
+_OTHER_CAUSE = "Or it is past the limit of 10 MB a text, or of 256 levels."
 _OTHER_ELEMENTS = "Elements outside the records, left out (set `records` to search them)"
 
 
@@ -110,6 +118,8 @@ def _growing_tree(blocks: Iterable[bytes], is_whole: bool = True) -> Iterator[tu
         for block in chain([first], blocks):
             for start in range(0, len(block), HEAD_BYTES):
                 parser.feed(piece := block[start : start + HEAD_BYTES])
+                for fatal in parser.feed_error_log.filter_from_fatals():  # Not all are raised.
+                    raise _not_well_formed(fatal.type, fatal.line)
                 for _, element in parser.read_events():
                     root = element if root is None else root
                 if root is not None:
@@ -117,9 +127,12 @@ def _growing_tree(blocks: Iterable[bytes], is_whole: bool = True) -> Iterator[tu
         if is_whole:
             yield parser.close(), 0
     except etree.XMLSyntaxError as error:
-        raise DatasetError(
-            f"The file is not well-formed XML, or is past a limit, at line {error.lineno or 1:,}."
-        ) from None
+        raise _not_well_formed(error.code, error.lineno or 1) from None
+
+
+def _not_well_formed(code: int, line: int) -> DatasetError:
+    cause = next((cause for cause, codes in _CAUSES.items() if code in codes), _OTHER_CAUSE)
+    return DatasetError(f"The file is not well-formed XML, at line {line:,}. {cause}")
 
 
 def _head(file: File) -> tuple[list[bytes], bool]:
@@ -173,8 +186,21 @@ def _children(element: Element) -> list[Element]:
 
 
 def _attributes(element: Element) -> dict[str, Any]:
-    given = element.attrib.items()
-    return {_local(k): v or None for k, v in given if not k.startswith(_SCHEMA_INSTANCE)}
+    found: dict[str, Any] = {}
+    for key, value in element.items():
+        if not key.startswith(_SCHEMA_INSTANCE):
+            _add(found, _local(key), value or None)
+    return found
+
+
+def _add(fields: dict[str, Any], name: str, value: Any) -> None:
+    """A name that repeats, perhaps in another namespace, holds the list of its values."""
+    if name not in fields:
+        fields[name] = value
+    elif type(fields[name]) is list:
+        fields[name].append(value)
+    else:
+        fields[name] = [fields[name], value]
 
 
 def _own_text(element: Element) -> str:
@@ -210,7 +236,7 @@ def _record_places(element: Element, tags: Tags) -> Iterator[Tags]:
 
 
 def _value(element: Element) -> Any:
-    """It runs for most elements of a file, so it makes no call for those that hold only text."""
+    """It runs for most elements of a file, so it does not recur for those that hold only text."""
     children: dict[str, Any] = {}
     text = element.text or ""
     for child in element:
@@ -221,12 +247,10 @@ def _value(element: Element) -> Any:
             value: Any = _value(child) if has_parts else (child.text or "").strip() or None
             if name in _FIELD_TAGS and _is_named_field(value):
                 name, value = value["name"], value.get(OWN_TEXT, value.get("value"))
-            if name not in children:
-                children[name] = value
-            elif type(children[name]) is list:
-                children[name].append(value)
+            if name in children:
+                _add(children, name, value)
             else:
-                children[name] = [children[name], value]
+                children[name] = value
         if tail := child.tail:
             text += tail
     fields = children
@@ -250,7 +274,7 @@ def _texts_outside(element: Element, tags: Tags, places: list[Tags]) -> Iterator
     if tags not in places:
         yield _own_text(element)
         is_wrapper = any(place[: len(tags)] == tags for place in places)
-        texts = filter(None, _attributes(element).values())
+        texts = (v for k, v in element.items() if v and not k.startswith(_SCHEMA_INSTANCE))
         yield from filter(may_be_personal, texts) if is_wrapper else texts
         for child in _children(element):
             yield from _texts_outside(child, tags, places)

@@ -25,12 +25,14 @@ from leadline.pipeline.scan import PartialScan, Scan
 from leadline.pipeline.scanner import PREVIEW_ROWS, release
 from leadline.pipeline.session import Session
 from leadline.pipeline.tasks import ScanTask, decisions_fingerprint, tasks_for
-from leadline.pipeline.written_rows import WrittenRows, spare_rows
+from leadline.pipeline.written_rows import EarlierSearch, WrittenRows, spare_rows
 from leadline.settings.sampling import SampleSize
 from leadline.sources.base import SqlSource, Transactions
 
 SOME_ROWS = SampleSize(limit=PREVIEW_ROWS, percent=None)
-_FOR_A_KEY, _FOR_A_NOTICE = ("keys", DOMAINS), (DOMAINS,)
+_KEY_PLUGINS = ("keys", DOMAINS)
+_LEAST_PLUGINS = (DOMAINS,)
+"""Every plan names the personal data that lands in the clear."""
 
 
 class LoadDiscovery:
@@ -62,7 +64,8 @@ class LoadDiscovery:
         told = [dataset for dataset in chosen if dataset.id in now]
         tasks = tasks_for(self._session, chosen[0].source, told) if told else []
         subjects = {task.dataset.id: self._subject(task, now[task.dataset.id]) for task in tasks}
-        reused = self._reuse(tasks, now, subjects)
+        earlier = (self._earlier(task, subjects[task.dataset.id], now) for task in tasks)
+        reused = self._reuse(list(filter(None, earlier)), now)
         self._search(chosen)
         for id_, subject in subjects.items():
             report = self.reports[id_]
@@ -74,7 +77,7 @@ class LoadDiscovery:
         """A full description, where a preview missed values that need other types."""
         if dataset.id not in self._previewed:
             return None
-        self._scan([dataset], _FOR_A_NOTICE)
+        self._scan([dataset], _LEAST_PLUGINS)
         self.searches.pop(dataset.id, None)
         report = self.reports[dataset.id]
         return report if report.dataset.columns != dataset.columns else None
@@ -85,11 +88,11 @@ class LoadDiscovery:
         def waiting(plugins: tuple[str, ...]) -> list[Dataset]:
             return [d for d in chosen if d.id not in self.reports and self._plugins(d) == plugins]
 
-        self._scan(waiting(_FOR_A_KEY), _FOR_A_KEY)
+        self._scan(waiting(_KEY_PLUGINS), _KEY_PLUGINS)
         # A segment that fails is recorded, and would not lead to a closer look.
-        simple = [each for each in waiting(_FOR_A_NOTICE) if not self._options(each).segment_by]
-        self._scan(simple, _FOR_A_NOTICE, preview=True)
-        self._scan(waiting(_FOR_A_NOTICE), _FOR_A_NOTICE)
+        simple = [each for each in waiting(_LEAST_PLUGINS) if not self._options(each).segment_by]
+        self._scan(simple, _LEAST_PLUGINS, preview=True)
+        self._scan(waiting(_LEAST_PLUGINS), _LEAST_PLUGINS)
         masked = list(filter(self._masking.is_masked, chosen))
         self.reports |= self._masking.scan(masked, self.reports)
         self.masks = self._masking.masks(self.reports, masked)
@@ -100,7 +103,7 @@ class LoadDiscovery:
         options = self._options(dataset).following(self._state(dataset))
         uses_key = options.mode is Mode.INCREMENTAL or options.history or options.buckets
         has_key = options.key or dataset.primary_key
-        return _FOR_A_KEY if uses_key and not has_key else _FOR_A_NOTICE
+        return _KEY_PLUGINS if uses_key and not has_key else _LEAST_PLUGINS
 
     def _scan(
         self, datasets: Sequence[Dataset], plugins: tuple[str, ...], preview: bool = False
@@ -139,51 +142,50 @@ class LoadDiscovery:
         decisions = decisions_fingerprint(task.known, Stage.INSPECT)
         return digest(release(), now.epoch, task.listing, decisions, steps)
 
-    def _reuse(
-        self,
-        tasks: Sequence[ScanTask],
-        now: Mapping[str, Transactions],
-        subjects: Mapping[str, str],
-    ) -> dict[str, LastSearch]:
-        """Takes the catalog's reports where the last search still holds, and returns those."""
-        earlier: dict[str, tuple[Report, TableState, LastSearch]] = {}
-        for task in tasks:
-            id_, state = task.dataset.id, self._state(task.dataset)
-            if not (state and (last := state.last_search) and task.is_listed_as_before):
-                continue
-            report = task.report_on(task.known.dataset)
-            if (DOMAINS, Stage.INSPECT) not in task.fingerprints:
-                report = report.with_findings(last.previewed)
-            is_judged = report.one(Appearance) or not self._masking.is_masked(task.dataset)
-            is_alike = last.subject == _with_findings(subjects[id_], report)
-            if is_alike and is_judged and last.horizon <= now[id_].horizon:
-                earlier[id_] = report, state, last
-        reused = self._unwritten([each for each in earlier.values() if not each[2].spare_rows])
-        large = [(report, state) for report, state, last in earlier.values() if last.spare_rows]
-        reused |= WrittenRows(self._session, self._masking, now).harmless(large)
-        self.changed = {i for i, (*_, last) in earlier.items() if reused.get(i) != last}
-        self.reports |= {id_: earlier[id_][0] for id_ in reused}
-        self._previewed |= {i for i in reused if not self._masking.is_masked(earlier[i][0].dataset)}
-        return reused
+    def _earlier(
+        self, task: ScanTask, subject: str, now: Mapping[str, Transactions]
+    ) -> EarlierSearch | None:
+        """The table's last search, if nothing but its rows can have outdated that."""
+        dataset, state = task.dataset, self._state(task.dataset)
+        if not (state and (last := state.last_search) and task.is_listed_as_before):
+            return None
+        report = task.report_on(task.known.dataset)
+        if (DOMAINS, Stage.INSPECT) not in task.fingerprints:
+            report = report.with_findings(last.previewed)
+        is_judged = report.one(Appearance) or not self._masking.is_masked(dataset)
+        is_alike = last.subject == _with_findings(subject, report)
+        holds = is_alike and is_judged and last.horizon <= now[dataset.id].horizon
+        return EarlierSearch(report, state, last) if holds else None
 
-    def _unwritten(
-        self, earlier: Sequence[tuple[Report, TableState, LastSearch]]
+    def _reuse(
+        self, earlier: Sequence[EarlierSearch], now: Mapping[str, Transactions]
     ) -> dict[str, LastSearch]:
+        """Takes the reports of the searches that still hold, and returns those searches."""
         if not earlier:
             return {}
-        source = self._session.source(earlier[0][0].dataset)
+        source = self._session.source(earlier[0].report.dataset)
         assert isinstance(source, SqlSource)
-        counts = source.count_unwritten([(r.dataset, last.horizon) for r, _, last in earlier])
-        return {
-            r.id: last for r, state, last in earlier if counts.get(r.id, -1) == state.source_rows
-        }
+        small = [each for each in earlier if not each.search.spare_rows]
+        counts = source.count_unwritten([(e.report.dataset, e.search.horizon) for e in small])
+        large = [each for each in earlier if each.search.spare_rows]
+        reused = WrittenRows(self._session, self._masking, now).harmless(large)
+        for report, state, search in earlier:
+            if counts.get(report.id, -1) == state.source_rows:
+                reused[report.id] = search
+            if reused.get(report.id) != search:
+                self.changed.add(report.id)
+            if report.id in reused:
+                self.reports[report.id] = report
+                if not self._masking.is_masked(report.dataset):
+                    self._previewed.add(report.id)
+        return reused
 
     def _new_search(self, report: Report, horizon: int) -> LastSearch:
         if self._masking.is_masked(report.dataset):
-            return LastSearch("", horizon, spare_rows(report))
+            return LastSearch(horizon, spare_rows=spare_rows(report))
         found = report.all(DomainMatch) if report.id in self._previewed else ()
         own = (each for each in found if each.sensitive and each.stage is Stage.INSPECT)
-        return LastSearch("", horizon, previewed=tuple(own))
+        return LastSearch(horizon, previewed=tuple(own))
 
 
 def _with_findings(subject: str, report: Report) -> str:

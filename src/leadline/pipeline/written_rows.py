@@ -7,6 +7,7 @@ all rows are searched again, and any doubt about a column in the clear says yes.
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -40,6 +41,12 @@ def spare_rows(report: Report) -> int:
     """How many written rows may be searched by themselves, after this search of all rows."""
     rows = report.rows or 0
     return int(rows * _SPARE_SHARE) if rows >= LEAST_ROWS else 0
+
+
+class EarlierSearch(NamedTuple):
+    report: Report
+    state: TableState
+    search: LastSearch
 
 
 @dataclass(frozen=True)
@@ -79,13 +86,11 @@ class WrittenRows:
     masking: MaskSearch
     now: Mapping[str, Transactions]
 
-    def harmless(self, tables: Sequence[tuple[Report, TableState]]) -> dict[str, LastSearch]:
+    def harmless(self, tables: Sequence[EarlierSearch]) -> dict[str, LastSearch]:
         """For each table that needs no search of all rows, what it is to remember."""
         found: dict[str, LastSearch] = {}
         written: dict[str, _Written] = {}
-        for known, state in tables:
-            last = state.last_search
-            assert last
+        for known, state, last in tables:
             with suppress(DatasetError):  # A value no longer fits its column's type.
                 rows = self._read(known, last)
                 if not rows.count:
@@ -93,7 +98,7 @@ class WrittenRows:
                 elif rows.count < last.spare_rows and (seen := self._search(known, rows)):
                     written[known.id] = _Written(known, state.policy, rows, seen)
                     spare = last.spare_rows - rows.count
-                    found[known.id] = LastSearch("", self.now[known.id].horizon, spare)
+                    found[known.id] = LastSearch(self.now[known.id].horizon, spare_rows=spare)
         doubtful = set(self._doubtful(written)) if written else set()
         return {id_: search for id_, search in found.items() if id_ not in doubtful}
 

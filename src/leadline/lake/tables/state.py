@@ -136,10 +136,10 @@ class Baseline:
 class LastSearch:
     """How the source stood when a load last searched it for types, keys and personal data."""
 
-    subject: str
-    """A digest of what must stay the same for the findings to hold."""
     horizon: int
     """The search saw all that transactions with lower numbers wrote."""
+    subject: str = ""
+    """A digest of what must stay the same for the findings to hold."""
     spare_rows: int = 0
     """How many more written rows may be searched by themselves, before all rows are."""
     previewed: tuple[DomainMatch, ...] = ()

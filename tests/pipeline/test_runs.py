@@ -176,7 +176,7 @@ def test_a_sample_is_encrypted_on_disk_and_gone_after_a_kill(tmp_path, monkeypat
 def test_rows_are_let_go_unless_a_later_step_may_need_them(
     workspace, shop, monkeypatch, plugin, most_cells, held
 ):
-    monkeypatch.setattr("leadline.pipeline.session.HeldRows.room", most_cells)
+    monkeypatch.setattr("leadline.pipeline.held_rows.HeldRows.room", most_cells)
     configure(pipeline=using(Watch))
     alive, counts = weakref.WeakSet(), []
     with workspace.session() as session:

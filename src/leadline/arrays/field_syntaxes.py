@@ -17,6 +17,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from leadline.arrays.utf8 import bytes_of
+
 MARK = "\0"
 """It stands between frames and values. A text that holds one is not parsed."""
 
@@ -62,23 +64,16 @@ def _cut_by(*ways: tuple[str, str]) -> Callable[[pa.Array], pa.Array]:
     return cut
 
 
-def _bytes(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    """The texts' bytes, end to end, and where each text begins among them."""
-    _, offsets, data = texts.buffers()
-    bounds = np.frombuffer(offsets, np.int64, len(texts) + 1, texts.offset * 8)
-    return np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]], bounds - bounds[0]
-
-
 _IS_BARE = np.ones(256, np.bool_)
 _IS_BARE[list(b"{}[]:, \t\r\n")] = False
 
 
 def _cut_json(texts: pa.Array) -> pa.Array:
     """Several times quicker than a pattern. It relies on each text's quotes being paired."""
-    content, bounds = _bytes(texts)
+    content, bounds = bytes_of(texts)
     plain = content
     if ord("\\") in content:
-        plain, _ = _bytes(
+        plain, _ = bytes_of(
             pc.replace_substring(pc.replace_substring(texts, r"\\", "__"), r"\"", "__")
         )
     is_quoted = np.logical_xor.accumulate(plain == ord('"'))

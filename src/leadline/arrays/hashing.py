@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from leadline.arrays.text import canonical_text
 from leadline.arrays.types import is_binary, plain
+from leadline.arrays.utf8 import bytes_of
 
 Hashes = npt.NDArray[np.uint64]
 
@@ -52,15 +53,14 @@ def mix(state: Hashes) -> Hashes:
 
 def _hash_bytes(values: pa.Array) -> Hashes:
     """Lays the values out as a matrix of zero-padded words, and hashes all its rows at once."""
-    _, offset_buffer, data = values.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int64, len(values) + 1, values.offset * 8)
+    content, offsets = bytes_of(values)
     lengths = offsets[1:] - offsets[:-1]
     is_long = lengths > _LONG_VALUE
     short = np.where(is_long, 0, lengths)
     width = int(short.max()) // _WORD + 1
 
-    padded = b"".join((memoryview(data or b"")[offsets[0] : offsets[-1]], bytes(width * _WORD)))
-    words = _windows(padded, offsets[:-1] - offsets[0], width)
+    padded = b"".join((content.data, bytes(width * _WORD)))
+    words = _windows(padded, offsets[:-1], width)
     words &= _windows(_ONES_THEN_ZEROS, _LONG_VALUE - short, width)
     words *= _GOLDEN
     words ^= words >> np.uint64(32)

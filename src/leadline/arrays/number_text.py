@@ -7,6 +7,8 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from leadline.arrays.utf8 import bytes_of
+
 SIGN = "[-+−]?"
 WHOLE = "(?:0|[1-9][0-9]*)"
 EXPONENT = "[eE][-+]?(?:[0-2]?[0-9]{1,2})"
@@ -55,15 +57,12 @@ def as_mask(flags: pa.Array) -> npt.NDArray[np.bool_]:
 
 def byte_at(text: pa.Array, position: int) -> npt.NDArray[np.uint8]:
     """Each value's byte at a position, from its end if negative, and 0 where it has none."""
-    _, offset_buffer, data = text.buffers()
-    if not data or not len(text):
+    content, bounds = bytes_of(text)
+    if not len(content):
         return np.zeros(len(text), np.uint8)
-    count = text.offset + len(text) + 1
-    width = np.int32 if text.type == pa.string() else np.int64
-    offsets: npt.NDArray[np.signedinteger] = np.frombuffer(offset_buffer, width, count)
-    starts, ends = offsets[text.offset : -1], offsets[text.offset + 1 :]
+    starts, ends = bounds[:-1], bounds[1:]
     places = (ends if position < 0 else starts) + position
-    found = np.frombuffer(data, np.uint8).take(places, mode="clip")
+    found = content.take(places, mode="clip")
     return np.asarray(found * (places >= starts if position < 0 else places < ends))
 
 

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from leadline.arrays.types import is_binary, plain, temporal_text, without_zero_fraction
+from leadline.arrays.utf8 import bytes_of
 from leadline.model.profiles import Scalar
 
 _TEXT = pa.large_string()
@@ -107,9 +108,5 @@ def plain_bytes(text: str) -> bytes:
 
 def _may_differ(texts: pa.Array) -> bool:
     """Many times quicker than the pattern."""
-    _, offsets, data = texts.buffers()
-    if not len(texts) or data is None:
-        return False
-    begin, end = np.frombuffer(offsets, np.int64)[[texts.offset, texts.offset + len(texts)]]
-    content = np.frombuffer(data, np.uint8)[begin:end]
+    content, _ = bytes_of(texts)
     return bool(content.max(initial=0) > 0x7F or ord("\\") in content or ord("&") in content)

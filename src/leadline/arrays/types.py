@@ -94,6 +94,9 @@ def plain(array: pa.Array) -> pa.Array:
 
 
 def plain_type(kind: pa.DataType) -> pa.DataType:
+    """The type that `plain` gives."""
+    if is_text(kind):
+        return pa.large_string()
     return kind if kind.id in _ALWAYS_PLAIN else plain(pa.nulls(0, kind)).type
 
 

@@ -1,6 +1,8 @@
-"""Text that is not the UTF-8 that its type promises, and bytes that are UTF-8 all the same."""
+"""Text as bytes: their layout, text that is not the UTF-8 that its type promises, and bytes that
+are UTF-8 all the same."""
 
 import numpy as np
+import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,6 +16,17 @@ _READABLE = (
     rf"|(?:\xf0[\x90-\xbf]|[\xf1-\xf3]{_MORE}|\xf4[\x80-\x8f]){_MORE}{{2}})+$"
 )
 """Well-formed UTF-8 without control characters, byte by byte."""
+
+
+def bytes_of(texts: pa.Array) -> tuple[npt.NDArray[np.uint8], npt.NDArray[np.int64]]:
+    """The values' bytes end to end, and where each value begins and the last one ends."""
+    if not len(texts):
+        return np.zeros(0, np.uint8), np.zeros(1, np.int64)
+    _, offsets, data = texts.buffers()
+    width = np.int32 if texts.type in (pa.string(), pa.binary()) else np.int64
+    bounds = np.frombuffer(offsets, width, texts.offset + len(texts) + 1)[texts.offset :]
+    content = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
+    return content, (bounds - bounds[0] if bounds[0] else bounds).astype(np.int64, copy=False)
 
 
 def readable_text(binary: pa.Array) -> pa.Array:

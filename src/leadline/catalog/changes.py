@@ -156,10 +156,6 @@ class Commit:
             self.flush()
         self._queued_fingerprints[dataset] += fingerprints.items()
 
-    def save_fingerprints_of(self, datasets: Mapping[str, Mapping[Author, str | None]]) -> None:
-        for dataset, fingerprints in datasets.items():
-            self.save_fingerprints(dataset, fingerprints)
-
     def save_value_policy(self, dataset: str, policy: str) -> None:
         """Records a dataset's `save_values`. After a change, the next scan reads it again."""
         self.save_fingerprints(dataset, {SAVE_VALUES: policy})
@@ -307,4 +303,5 @@ def _current_rows(table: sa.Table) -> sa.Select[*tuple[Any, ...]]:
 
 
 def _by(authors: Collection[Author]) -> Callable[[StoredRow], bool]:
-    return lambda row: (row.plugin, row.stage) in authors
+    chosen = frozenset(authors)
+    return lambda row: (row.plugin, row.stage) in chosen

@@ -1,4 +1,7 @@
-"""Reads the listings: lists and counts of what lies in some sources, and points at no other."""
+"""Lists and counts from the listings, limited to the sources that someone may see.
+
+A finding that points at a dataset of any other source is left out.
+"""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import fields, replace

@@ -36,6 +36,7 @@ _Place = tuple[str, str | None]
 _MOST_WORDS = 16
 _MOST_GUESSES = 20
 _COMMON = 500
+"""A word with so many entries is not worth listing them for."""
 _LAST = "\U0010ffff"
 
 
@@ -140,7 +141,15 @@ class Search:
 
     @cached_property
     def _of_sources(self) -> Sequence[int]:
-        return _some_of_sources(self.connection, self.only)
+        """The entries that the filter's sources and kind allow, unless they are common."""
+        outlines, only = listings.outlines.c, self.only
+        datasets = sa.select(outlines.id).limit(_COMMON)
+        if only.sources is not None:
+            datasets = datasets.where(outlines.source.in_(only.sources))
+        if only.kind not in (None, "column", "dataset"):
+            datasets = datasets.where(outlines.kind == only.kind)
+        query = sa.select(entries.c.entry).where(entries.c.dataset.in_(datasets))
+        return self.connection.scalars(query.limit(_COMMON)).all()
 
 
 def _conditions(only: SearchFilter, has_words: bool) -> Iterator[Condition]:
@@ -150,7 +159,7 @@ def _conditions(only: SearchFilter, has_words: bool) -> Iterator[Condition]:
         yield entries.c.kind != "column"
     elif only.kind is not None:
         yield entries.c.kind == only.kind
-    if only.sensitive is not None and has_words:  # So put, it cannot lead the query's plan.
+    if only.sensitive is not None and has_words:  # No index serves this, so words lead the plan.
         yield entries.c.sensitive.is_distinct_from(not only.sensitive)
     elif only.sensitive is not None:
         yield entries.c.sensitive == only.sensitive
@@ -184,17 +193,6 @@ def _led_by(mark: str, lead: str, wanted: Words, worst: Rank) -> Condition:
 def _some(connection: sa.Connection, chosen: Condition) -> Sequence[int]:
     """All the entries, unless they are common. A search need look no further than the fewest."""
     return connection.scalars(sa.select(index.c.entry).where(chosen).limit(_COMMON)).all()
-
-
-def _some_of_sources(connection: sa.Connection, only: SearchFilter) -> Sequence[int]:
-    outlines = listings.outlines.c
-    datasets = sa.select(outlines.id).limit(_COMMON)
-    if only.sources is not None:
-        datasets = datasets.where(outlines.source.in_(only.sources))
-    if only.kind not in (None, "column", "dataset"):
-        datasets = datasets.where(outlines.kind == only.kind)
-    query = sa.select(entries.c.entry).where(entries.c.dataset.in_(datasets))
-    return connection.scalars(query.limit(_COMMON)).all()
 
 
 def _starts(column: sa.ColumnElement[str], word: str, mark: str = "") -> Condition:

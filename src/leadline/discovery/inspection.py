@@ -196,7 +196,8 @@ class Inspection:
 
     def _replace(self, plugin: str, findings: Sequence[Finding]) -> None:
         self.report = self.report.without(plugin, Stage.INSPECT).with_findings(findings)
-        self.finished.append(plugin)
+        if plugin not in self.finished:
+            self.finished.append(plugin)
 
 
 def _narrowed(report: Report, columns: dict[str, Any]) -> Report:

@@ -107,6 +107,9 @@ class SimilarityScores:
     by_values: float
 
 
+_Match = tuple[DescribedColumn, SimilarityScores]
+
+
 def survey_sketch(values: Values, report: Report) -> SimilaritySketch | None:
     if not values.distinct:
         return None
@@ -152,8 +155,9 @@ def _by_name(one: Name, other: Name) -> float:
 
 
 def _common(ours: dict[str, float], theirs: dict[str, float]) -> float:
-    shared = sum(min(share, theirs.get(pattern, 0.0)) for pattern, share in ours.items())
-    return shared / max(sum(ours.values()), sum(theirs.values()))
+    if not (shared := [min(share, theirs[each]) for each, share in ours.items() if each in theirs]):
+        return 0.0
+    return sum(shared) / max(sum(ours.values()), sum(theirs.values()))
 
 
 def _by_values(ours: SimilaritySketch, theirs: SimilaritySketch) -> float:
@@ -258,19 +262,16 @@ class SimilarityPlugin(Plugin[SimilarityParameters]):
     def _similar(self, subjects: Sequence[Subject[SimilarityParameters]]) -> Iterator[Finding]:
         parameters = {subject.report.id: subject.parameters for subject in subjects}
         columns = [column for subject in subjects for column in self._described(subject.report)]
-        alike: dict[DescribedColumn, list[tuple[DescribedColumn, SimilarityScores]]] = defaultdict(
-            list
-        )
+        alike: dict[DescribedColumn, list[_Match]] = defaultdict(list)
         for one, other in likely_pairs(columns):
             scores = compare(one, other)
-            alike[one].append((other, scores))
-            alike[other].append((one, scores))
+            for column, match in ((one, other), (other, one)):
+                if scores.score > parameters[column.dataset].threshold:
+                    alike[column].append((match, scores))
         for column, found in alike.items():
-            own = parameters[column.dataset]
             found.sort(key=lambda pair: (-pair[1].score, pair[0].dataset, pair[0].column))
-            for other, scores in found[: own.max_similar]:
-                if scores.score > own.threshold:
-                    yield _finding(column, other, scores)
+            for match, scores in found[: parameters[column.dataset].max_similar]:
+                yield _finding(column, match, scores)
 
     def count(self, report: Report) -> int:
         return len({found.columns for found in report.all(Similarity)})

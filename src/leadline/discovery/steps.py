@@ -1,4 +1,4 @@
-"""Runs plugins over one dataset, and then across all of them. One that fails stops no other."""
+"""What a plugin's steps have in common: its view of a dataset, its findings and its failures."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -36,13 +36,17 @@ class Frequencies:
     def rows(self) -> int:
         return int(self.counts.sum())
 
-    @cached_property
+    @property
     def hashes(self) -> Hashes:
-        return hash_values(self.values)
+        """In Python 3.11 a `cached_property` would let only one thread hash at a time."""
+        if "_hashes" not in vars(self):
+            self.with_hashes(hash_values(self.values))
+        hashes: Hashes = vars(self)["_hashes"]
+        return hashes
 
     def with_hashes(self, hashes: Hashes) -> "Frequencies":
         """Spares computing them again."""
-        vars(self)["hashes"] = hashes
+        vars(self)["_hashes"] = hashes
         return self
 
     def head(self, size: int) -> "Frequencies":

@@ -142,7 +142,8 @@ class CrossDatasetPass:
             with self._change.commit() as commit:
                 for id_, authors in self._unsaved.items():
                     commit.save_findings(id_, authors, self.reports[id_].findings)
-                commit.save_fingerprints_of(self._unsaved_fingerprints)
+                for id_, fingerprints in self._unsaved_fingerprints.items():
+                    commit.save_fingerprints(id_, fingerprints)
             self._unsaved.clear()
             self._unsaved_fingerprints.clear()
 

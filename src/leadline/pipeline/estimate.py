@@ -23,9 +23,9 @@ from leadline.sources.base import Source, SqlSource
 
 # Rounded from docs/performance.md, which was measured on two cores.
 _SECONDS_TO_START = 1.0
-_SECONDS_A_DATASET = 0.01
-_SECONDS_A_COLUMN = 0.008
-_CELLS_A_SECOND = {"typed files": 17e6, "text files": 10e6, "database": 4e6}
+_SECONDS_A_DATASET = 0.004
+_SECONDS_A_COLUMN = 0.002
+_CELLS_A_SECOND = {"typed files": 22e6, "text files": 10e6, "database": 4e6}
 _BYTES_A_SECOND = 5e6
 """Of documents, and of files whose rows cannot be told."""
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from leadline.discovery import proofs
 from leadline.discovery.inspection import RowsRead
 from leadline.engines.base import Rows
-from leadline.engines.local.small_rows import SmallRows
+from leadline.engines.local.fetched import FetchedSource
 from leadline.engines.local.store import InMemory
 from leadline.model.datasets import DatasetKind
 from leadline.model.reading import ReadLog, ReadRequest, Sample, SampleMethod
@@ -142,7 +142,7 @@ class Fetcher:
         table = rows.head(dataset.column_names, sample.rows if is_any else rows.count)
         if sample.method is SampleMethod.FIRST and dataset.order:
             table = table.sort_by([(name, "ascending") for name in dataset.order])
-        fetched = SmallRows(table.schema, [InMemory(table)], ReadLog())
+        fetched = FetchedSource(table.schema, [InMemory(table)], ReadLog())
         return self._session.engine.open(fetched, dataset, ReadRequest(sample=sample))
 
     def _open(self, request: ReadRequest) -> Rows:

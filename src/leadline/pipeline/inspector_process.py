@@ -19,7 +19,7 @@ from leadline.discovery.plugin import Check, Parameters
 from leadline.discovery.registry import BUILT_IN
 from leadline.engines.base import Engine, Rows
 from leadline.engines.local.engine import LocalEngine
-from leadline.engines.local.small_rows import SmallRows
+from leadline.engines.local.fetched import FetchedSource
 from leadline.engines.local.store import InMemory
 from leadline.model.datasets import Dataset
 from leadline.model.reading import ReadLog, ReadRequest
@@ -62,7 +62,7 @@ def serve() -> None:
         send(Inspection(job.report, read, lambda: None).run(steps, gate, job.policy), answers)
 
 
-class _SentRows(SmallRows):
+class _SentRows(FetchedSource):
     """They are read once, and tell what their first reader noticed."""
 
     def read(self, split: Split, log: ReadLog) -> Iterator[pa.RecordBatch]:

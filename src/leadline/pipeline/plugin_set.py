@@ -26,6 +26,7 @@ class PluginSet:
         for name in library.names:
             if names is None or name in names:
                 self._start(library.load(name))
+        self._inspecting = [p for p in self._plugins if overrides(p, "survey", "inspect")]
         self.connecting = [plugin for plugin in self._plugins if overrides(plugin, "connect")]
 
     def parameters(self, plugin: Plugin[Any], dataset: Dataset) -> Parameters | None:
@@ -37,9 +38,8 @@ class PluginSet:
     def inspecting(self, dataset: Dataset) -> list[Step]:
         return [
             (plugin, parameters)
-            for plugin in self._plugins
-            if overrides(plugin, "survey", "inspect")
-            and plugin.has_work()
+            for plugin in self._inspecting
+            if plugin.has_work()
             and (plugin.reads_documents or dataset.kind is not DatasetKind.DOCUMENT)
             and (parameters := self.parameters(plugin, dataset))
         ]

@@ -15,8 +15,7 @@ from leadline.model.errors import LeadlineError, SettingsError, SourceError
 from leadline.model.findings import Removal, Stage
 from leadline.model.reports import Report
 from leadline.model.runs import Failure, Progress, ScanRequest, ScanResult
-from leadline.model.wording import counted, some
-from leadline.pipeline import removed_datasets, unmatched_rules
+from leadline.pipeline import removed_datasets, scan_warnings
 from leadline.pipeline.cross_dataset import CrossDatasetPass
 from leadline.pipeline.inspectors import MANY_COLUMNS, PROCESSES, Inspectors
 from leadline.pipeline.monitor import Monitor
@@ -31,9 +30,9 @@ from leadline.settings.types import Patterns, matches_any
 from leadline.sources.base import Source
 
 _REMOTE_WORKERS = 4
-_UNSAVED_SECONDS, _UNSAVED_SHARE = 1.0, 0.1
-"""The most finished work that a kill may lose: in time, and of the datasets done so far."""
-_ROW_SECURITY = "Row security may hide rows of {} from this login. Those rows were not searched."
+_UNSAVED_SECONDS = 1.0
+_UNSAVED_SHARE = 0.1
+"""A kill loses no more finished work than those seconds, or this share of the datasets done."""
 
 
 @dataclass(frozen=True)
@@ -277,14 +276,13 @@ class Scan:
     def _warnings(self, datasets: Sequence[Dataset]) -> tuple[str, ...]:
         settings = self._session.settings
         scanned = [dataset for dataset in datasets if dataset.id in self._datasets]
-        filtered = sorted(dataset.id for dataset in scanned if dataset.hidden_rows)
         return (
-            *([_ROW_SECURITY.format(some(filtered, 5))] if filtered else []),
-            *unmatched_rules.unmatched_rules(settings, self._sources, datasets),
-            *unmatched_rules.missed_exclusions(settings, scanned),
-            *unmatched_rules.unmatched_patterns(self._request.only, scanned),
+            *scan_warnings.hidden_rows(scanned),
+            *scan_warnings.unmatched_rules(settings, self._sources, datasets),
+            *scan_warnings.missed_exclusions(settings, scanned),
+            *scan_warnings.unmatched_patterns(self._request.only, scanned),
             *(f"The settings turn off the {n} plugin." for n in self._plugins.turned_off(scanned)),
-            *([_install_ocr(len(self._needing_ocr))] if self._needing_ocr else ()),
+            *scan_warnings.unread_pictures(len(self._needing_ocr)),
         )
 
     def _announce_page(self, dataset: str, done: int, total: int) -> None:
@@ -310,20 +308,17 @@ def _with_earlier_domains(result: TaskResult) -> Report:
     return Report(result.report.dataset, (*earlier, *result.report.findings))
 
 
-def _install_ocr(documents: int) -> str:
-    return (
-        f"Pictures or scanned pages in {counted(documents, 'document')} were not searched. Install "
-        "Tesseract (`apt install tesseract-ocr` or `brew install tesseract`), and scan again."
-    )
-
-
 def _sentence(failure: Failure) -> str:
     return f"{failure.subject}: {failure.message}" if failure.subject else failure.message
 
 
 def _workers(source: Source, tasks: Sequence[ScanTask]) -> int:
-    """Threads hide a remote source's waits. Small local datasets would only contend for Python,
-    unless they are enough for other processes. One more thread then fetches ahead."""
+    """How many datasets to take at once.
+
+    A remote source gets a thread for each connection, to hide its waits. On this machine, two
+    large datasets fill each other's pauses. Small ones would only contend for Python, unless they
+    are enough for other processes: each process then has a thread, and one more fetches ahead.
+    """
     if not source.is_local:
         return source.max_readers or _REMOTE_WORKERS
     with suppress(LeadlineError):  # Reading the dataset meets the same error, and reports it.

@@ -69,10 +69,10 @@ class DatasetScanner:
         return task.failed(errors[0])
 
     def preview(self, task: ScanTask) -> TaskResult | None:
-        """Finds personal data from a table's first rows, or gives None where that will not do.
+        """Finds personal data from a table's first rows. None where it needs a scan instead.
 
-        A scan also counts the rows, and asks whether any value is unfit for its declared type.
-        Where a read fails on such a value, a load can put off that question until one has.
+        A scan also counts the rows, and checks that each value fits its declared type. A load can
+        do without that check only where its own read would fail on such a value.
         """
         session, dataset = self._session, task.dataset
         if task.was_retyped or not self._is_read_strictly(dataset):

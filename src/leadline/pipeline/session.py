@@ -1,7 +1,5 @@
 """The open sources, engine and fetched rows of one piece of work. It is the plugins' toolkit."""
 
-import shutil
-import tempfile
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -20,6 +18,7 @@ from leadline.model.reports import Report
 from leadline.model.runs import CancelledScanError
 from leadline.pipeline import value_policy
 from leadline.pipeline.engines import start_engine
+from leadline.pipeline.held_rows import HeldRows
 from leadline.pipeline.open_sources import OpenSources, Scope
 from leadline.pipeline.settings_layout import SettingsLayout
 from leadline.secrets.key import WorkspaceKey
@@ -27,55 +26,6 @@ from leadline.secrets.scratch import ScratchFolder
 from leadline.settings.sections import ScanOptions
 from leadline.settings.settings import Settings
 from leadline.sources.base import Source, SqlSource
-
-_LEAST_CELLS = 250_000_000
-_FREE_BYTES_A_CELL = 40
-"""Rows are worth spilling, into about a third of the free disk. To fetch or to parse them again
-for each proof would cost several times more."""
-
-
-class HeldRows:
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._rows: dict[str, list[Rows]] = {}
-        self._cells: dict[str, int] = {}
-
-    @cached_property
-    def room(self) -> int:
-        """The most cells to hold."""
-        free = shutil.disk_usage(tempfile.gettempdir()).free
-        return max(free // _FREE_BYTES_A_CELL, _LEAST_CELLS)
-
-    def add(self, dataset: str, rows: Rows) -> None:
-        with self._lock:
-            self._rows.setdefault(dataset, []).append(rows)
-
-    def find(self, dataset: str, columns: Sequence[str]) -> Rows | None:
-        with self._lock:
-            held = self._rows.get(dataset, ())
-            return next((rows for rows in held if set(columns) <= set(rows.schema.names)), None)
-
-    def keep_within_bounds(self, dataset: str, count: int) -> None:
-        """Counts a dataset of `count` rows, whose inspection is over. The largest go first."""
-        with self._lock:
-            cells = self._cells
-            cells[dataset] = count * sum(len(rows.schema) for rows in self._rows.get(dataset, ()))
-            while sum(cells.values()) > self.room:
-                self._release(max(cells, key=cells.__getitem__))
-
-    def release(self, dataset: str) -> None:
-        with self._lock:
-            self._release(dataset)
-
-    def release_all(self) -> None:
-        with self._lock:
-            for dataset in list(self._rows):
-                self._release(dataset)
-
-    def _release(self, dataset: str) -> None:
-        self._rows.pop(dataset, None)
-        self._cells.pop(dataset, None)
-
 
 T = TypeVar("T")
 
@@ -108,7 +58,7 @@ class Session:
         return self.catalog.require_key()
 
     def follow_domains(self) -> None:
-        """Before a scan or a load, since the settings may have made a domain sensitive."""
+        """Brings the findings up to date with the settings, which may make a domain sensitive."""
         value_policy.follow_definitions(self.catalog, load_library(self))
 
     def section(self, name: str, model: type[T]) -> T:

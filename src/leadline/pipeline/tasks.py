@@ -23,7 +23,7 @@ from leadline.settings.sections import ScanOptions
 
 LISTED: Author = (CRAWLER, Stage.CRAWL)
 
-_NO_BEARING: dict[Stage, tuple[type[Finding], ...]] = {
+_IRRELEVANT_DECISIONS: dict[Stage, tuple[type[Finding], ...]] = {
     Stage.INSPECT: (Description, Owner, Term, Relationship),
     Stage.CONNECT: (Description, Owner),
 }
@@ -88,6 +88,7 @@ class TaskResult:
 
     @property
     def is_news(self) -> bool:
+        """Whether there is anything to save."""
         task, report = self.task, self.report
         return (
             bool(self.fingerprints)
@@ -151,5 +152,5 @@ def tasks_for(session: Session, source: str, crawled: Sequence[Dataset] | None) 
 def decisions_fingerprint(report: Report, stage: Stage) -> str:
     """Of the decisions that bear on the findings of a stage."""
     decisions = (f for f in report.findings if f.stage is Stage.DECIDE)
-    bearing = (f for f in decisions if not isinstance(f, _NO_BEARING[stage]))
+    bearing = (f for f in decisions if not isinstance(f, _IRRELEVANT_DECISIONS[stage]))
     return digest(*sorted((f.kind, f.identity, f.columns, f.status) for f in bearing))

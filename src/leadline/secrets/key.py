@@ -6,6 +6,7 @@ import secrets
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,20 +35,22 @@ class WorkspaceKey:
 
     def seal(self, purpose: str, content: bytes) -> bytes:
         """Encrypts it. Equal content gives equal bytes."""
-        return self._cipher(purpose).encrypt(content, None)
+        return _cipher(self, purpose).encrypt(content, None)
 
     def unseal(self, purpose: str, sealed: bytes) -> bytes:
-        return self._cipher(purpose).decrypt(sealed, None)
+        return _cipher(self, purpose).decrypt(sealed, None)
 
     @property
     def fingerprint(self) -> str:
         return self.derive("fingerprint").hex()[:16]
 
-    def _cipher(self, purpose: str) -> "AESSIV":
-        # An unchanged rescan opens nothing, and need not wait for the import.
-        from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
-        return AESSIV(self.derive(purpose))
+@lru_cache(maxsize=16)
+def _cipher(key: WorkspaceKey, purpose: str) -> "AESSIV":
+    # An unchanged rescan opens nothing, and need not wait for the import.
+    from cryptography.hazmat.primitives.ciphers.aead import AESSIV
+
+    return AESSIV(key.derive(purpose))
 
 
 def _own_key_file() -> Path:

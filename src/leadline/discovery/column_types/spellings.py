@@ -30,6 +30,7 @@ from leadline.arrays.number_text import (
     number_pattern,
     plain_numbers,
 )
+from leadline.arrays.utf8 import bytes_of
 from leadline.engines.folds import Frequencies, SimpleFold
 
 _NO_FRACTION = 999
@@ -105,7 +106,7 @@ class CountSpellings(SimpleFold[Frequencies, Spellings]):
     def summarise(self, batch: Frequencies) -> Spellings:
         found = Spellings()
         rest = batch.where(_may_have_form(batch.values))
-        if _has_digits(rest.values):
+        if re.search(b"[0-9]", bytes_of(rest.values)[0].data):
             steps = [_take_plain_numbers, _take_iso, _take_words, _take_numbers, _take_moments]
         else:
             steps = [_take_words, _take_numbers]  # Infinity is a number.
@@ -146,11 +147,6 @@ def _may_have_form(text: pa.Array) -> npt.NDArray[np.bool_]:
     for place in _UUID_DASHES:
         is_uuid &= is_uuid.any() and byte_at(text, place) == ord("-")
     return np.asarray(is_likely & ~is_uuid)
-
-
-def _has_digits(text: pa.Array) -> bool:
-    """It may err towards yes."""
-    return re.search(b"[0-9]", text.buffers()[2] or b"") is not None
 
 
 def _take(
@@ -194,6 +190,7 @@ def _word_spellings() -> pa.Array:
 
 
 def _take_words(batch: Frequencies, found: Spellings) -> Frequencies:
+    """Returns, trimmed, only the values that may be numbers or moments."""
     batch = Frequencies(pc.utf8_trim_whitespace(batch.values), batch.counts)
     places = pc.index_in(pc.ascii_lower(batch.values), _word_spellings())
     if places.null_count < len(places):

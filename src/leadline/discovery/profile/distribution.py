@@ -122,7 +122,7 @@ def distribution(values: Values, extremes: pa.Array) -> Distribution:
     stride = values.distinct // _PIVOTS if values.distinct > _SORTED_WHOLE else 0
     sums = values.fold(_Sums(axis, stride))
     mean = sums.total / sums.rows
-    edges, pivots = _edges(axis), tuple(np.unique(sums.pivots).tolist())
+    edges, pivots = _edges(axis), tuple(sorted({*sums.pivots.tolist()}))
     spread = values.fold(_Spread(axis, mean, edges, pivots))
     is_number = not pa.types.is_temporal(axis.kind)
     return Distribution(
@@ -200,7 +200,7 @@ class _Within(SimpleFold[Frequencies, Frequencies]):
     """The finite values in some stretches, each from its start to just before its end."""
 
     axis: Axis
-    stretches: tuple[tuple[float, float], ...]
+    stretches: tuple[tuple[float, ...], ...]
 
     def summarise(self, batch: Frequencies) -> Frequencies:
         finite, positions = self.axis.place(batch)
@@ -216,15 +216,15 @@ def _quantiles(
 ) -> tuple[tuple[float, Scalar], ...]:
     """Fetches and sorts only the stretches in which the wanted ranks lie."""
     ranks = np.array([-(-int(rows.sum()) * percent // 100) for percent in QUANTILES])
-    holding = np.searchsorted(np.cumsum(rows), ranks)
+    holding = rows.cumsum().searchsorted(ranks)
     bounds = (-math.inf, *pivots, math.inf)
-    near = values.fold(_Within(axis, tuple({(bounds[n], bounds[n + 1]): 0 for n in holding})))
-    near = near.take(pc.sort_indices(near.values).to_numpy())
+    near = values.fold(_Within(axis, tuple(bounds[n : n + 2] for n in sorted({*holding.tolist()}))))
+    order = pc.sort_indices(near.values).to_numpy()
     not_fetched = rows.copy()
     not_fetched[holding] = 0
-    places = np.searchsorted(np.cumsum(near.counts), ranks - np.cumsum(not_fetched)[holding])
+    places = near.counts[order].cumsum().searchsorted(ranks - not_fetched.cumsum()[holding])
     shares = (percent / 100 for percent in QUANTILES)
-    return tuple(zip(shares, json_values(near.values.take(places)), strict=True))
+    return tuple(zip(shares, json_values(near.values.take(order[places])), strict=True))
 
 
 def _edges(axis: Axis) -> tuple[float, ...]:

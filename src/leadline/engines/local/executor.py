@@ -58,7 +58,7 @@ class Executor:
         self._shares = threading.Semaphore(self.threads)
         self._holder = threading.local()
         self.results_for: Callable[[Hashable], dict[Any, Any]] = lru_cache(1024)(lambda _: {})
-        """What folds gave for a short column, by its content."""
+        """For the content of a short column, what has been computed from it."""
 
     def run(self, sql: str, tables: Mapping[str, pa.Table | pa.RecordBatchReader]) -> pa.Table:
         with self._database.cursor() as cursor:

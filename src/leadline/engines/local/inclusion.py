@@ -20,7 +20,7 @@ Side = tuple[LocalRows, list[str]]
 
 _CODE_BYTES = 8
 _FEW = MANY // 4
-"""So that `count` always finishes adding two such counts."""
+"""Below `MANY`, `count` adds two counts up by itself, and leaves nothing to `count_by_hash`."""
 
 
 class _TooWideError(Exception):

@@ -15,6 +15,8 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from leadline.arrays.hashing import Hashes
 from leadline.secrets.scratch import ScratchFolder
 
+T = TypeVar("T")
+
 _LEAST_CHUNK_BYTES, _MOST_CHUNK_BYTES = 2**20, 32 * 2**20
 _TINY_CHUNK_ROWS = 4096
 _CACHE_SIZED = 2**18
@@ -140,9 +142,6 @@ def _serialised(table: pa.Table) -> memoryview:
     with pa.ipc.new_stream(sink, table.schema) as writer:
         writer.write_table(table)
     return memoryview(sink.getvalue()).cast("B")
-
-
-T = TypeVar("T")
 
 
 def split_rows(batch: pa.RecordBatch, part_of_row: Hashes, parts: int) -> list[pa.RecordBatch]:

@@ -24,8 +24,14 @@ from leadline.engines.local.store import (
 )
 from leadline.engines.projection import from_comparable, to_comparable, value_type
 
+T = TypeVar("T")
+
 _BITS = (6, *[3] * 8)
 """Of the hash, for each cut in turn. A part that is still too large is cut by the next ones."""
+_FOLD_BATCH = 262_144
+_FEW, _FEW_BYTES = 64, 2048
+"""Columns this short share their results. Many are alike: empty, all zero, or numbered 1 to 5."""
+_UNKNOWN = object()
 
 
 @dataclass(frozen=True)
@@ -108,14 +114,6 @@ class _Merger:
 
 def _has_hashes(counts: pa.RecordBatch) -> bool:
     return bool(counts.num_columns > 2)
-
-
-T = TypeVar("T")
-
-_FOLD_BATCH = 262_144
-_UNKNOWN = object()
-_FEW, _FEW_BYTES = 64, 2048
-"""Many columns of an application are alike: empty, all zero, or numbered from 1 to 5."""
 
 
 class LocalValues(Values):

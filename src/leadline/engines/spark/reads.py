@@ -31,7 +31,7 @@ from leadline.sources.base import Source, Split, SqlSource, from_one_state
 
 Work = Callable[[Batches], Any]
 
-_PIECE_BYTES = 16 * 2**20
+_PIECE_BYTES = _UPLOAD_BYTES = 16 * 2**20
 
 
 @dataclass(frozen=True)
@@ -109,12 +109,9 @@ def _cut(batches: Iterable[pa.RecordBatch]) -> Batches:
         yield from (batch.slice(start, step) for start in range(0, len(batch), step))
 
 
-_UPLOAD_BYTES = 16 * 2**20
-
-
 @dataclass(frozen=True)
 class ReadSpec:
-    """What is to be read."""
+    """A request, with the source and the dataset that it is for."""
 
     source: Source
     dataset: Dataset
@@ -221,6 +218,8 @@ def _count(batches: Batches) -> int:
 
 
 class _Held(SparkRead):
+    """Rows that were read once, and that executors keep as blocks."""
+
     def __init__(self, cluster: Cluster, schema: pa.Schema) -> None:
         self._cluster = cluster
         self._places = {name: place for place, name in enumerate(schema.names)}
@@ -251,6 +250,8 @@ class _Held(SparkRead):
 
 
 class _Reread(SparkRead):
+    """Rows whose columns are read from the source again for each job."""
+
     def __init__(self, cluster: Cluster, origin: ReadSpec, count: int) -> None:
         self._cluster, self._origin = cluster, origin
         self.count, self.log = count, ReadLog()

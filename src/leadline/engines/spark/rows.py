@@ -14,7 +14,7 @@ from leadline.engines.base import Rows, Values
 from leadline.engines.folds import Fold
 from leadline.engines.local import rows as local
 from leadline.engines.local.executor import Executor
-from leadline.engines.local.small_rows import SmallRows
+from leadline.engines.local.fetched import FetchedSource
 from leadline.engines.local.store import SpillStore
 from leadline.engines.spark.cluster import Batches, Cluster, Task
 from leadline.engines.spark.counting import COUNTS, count_rows
@@ -24,15 +24,18 @@ from leadline.engines.spark.values import SparkSurvey
 from leadline.model.conversions import ReadPlan
 from leadline.model.reading import ReadLog, ReadRequest, SampleMethod
 
+T = TypeVar("T")
+
+_COLUMNS_A_JOB = 64
 _BYTES_A_CELL = 4
-"""Few values take less."""
+"""A low guess, so that no small dataset is taken for a large one."""
 
 
 class _TooLargeError(Exception):
     pass
 
 
-def fetch_if_small(origin: ReadSpec, most_bytes: int, store: SpillStore) -> SmallRows | None:
+def fetch_if_small(origin: ReadSpec, most_bytes: int, store: SpillStore) -> FetchedSource | None:
     """Most sources cannot tell their size, so it reads until the rows end or prove too many."""
     schema, log, left = origin.schema, ReadLog(), most_bytes
     if _expected_rows(origin) * len(schema) * _BYTES_A_CELL >= most_bytes:
@@ -47,7 +50,7 @@ def fetch_if_small(origin: ReadSpec, most_bytes: int, store: SpillStore) -> Smal
         chunks = store.keep_all(origin.stream(log, watch))
     except _TooLargeError:
         return None
-    return SmallRows(schema, store.compact(chunks, schema.names), log)
+    return FetchedSource(schema, store.compact(chunks, schema.names), log)
 
 
 def _expected_rows(origin: ReadSpec) -> int:
@@ -59,11 +62,6 @@ def _expected_rows(origin: ReadSpec) -> int:
         return 0
     is_counted = source.rereads_columns(dataset)
     return (source.count_rows(dataset) if is_counted else source.estimate_rows(dataset)) or 0
-
-
-T = TypeVar("T")
-
-_COLUMNS_A_JOB = 64
 
 
 @dataclass(frozen=True)
@@ -81,18 +79,19 @@ class Placement:
         self.resources, self.origin = resources, origin
         self.schema = origin.schema
         self._lock = threading.RLock()
-        self._small: list[SmallRows | None] = []
+        self._is_placed = False
+        self._small: FetchedSource | None = None
         self._read: SparkRead | None = None
 
     @property
-    def small(self) -> SmallRows | None:
+    def small(self) -> FetchedSource | None:
         resources = self.resources
         with self._lock:
-            if not self._small:
-                self._small = [
-                    fetch_if_small(self.origin, resources.small_bytes, resources.driver.store)
-                ]
-            return self._small[0]
+            if not self._is_placed:
+                store = resources.driver.store
+                self._small = fetch_if_small(self.origin, resources.small_bytes, store)
+                self._is_placed = True
+            return self._small
 
     @property
     def on_cluster(self) -> SparkRead:

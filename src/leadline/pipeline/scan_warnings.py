@@ -1,13 +1,31 @@
-"""Warns of rules and patterns that select nothing, for a misspelt name is otherwise silent."""
+"""Warnings of what a scan could not see, and of rules and patterns that select nothing."""
 
 from collections.abc import Collection, Iterator, Sequence
 
 from leadline.model.datasets import Dataset
+from leadline.model.wording import counted, some
 from leadline.settings.rules import Rule
 from leadline.settings.settings import Settings
 from leadline.settings.types import matches_any
 
 _NAMING = "A dataset's name has no schema, folder or extension."
+
+
+def hidden_rows(datasets: Sequence[Dataset]) -> Iterator[str]:
+    if ids := sorted(dataset.id for dataset in datasets if dataset.hidden_rows):
+        yield (
+            f"Row security may hide rows of {some(ids, 5)} from this login. "
+            "Those rows were not searched."
+        )
+
+
+def unread_pictures(documents: int) -> Iterator[str]:
+    if documents:
+        yield (
+            f"Pictures or scanned pages in {counted(documents, 'document')} were not searched. "
+            "Install Tesseract (`apt install tesseract-ocr` or `brew install tesseract`), and "
+            "scan again."
+        )
 
 
 def unmatched_rules(

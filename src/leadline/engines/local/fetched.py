@@ -16,8 +16,8 @@ class _Columns(Split):
     names: Sequence[str]
 
 
-class SmallRows(Source):
-    location = default_name = "driver"
+class FetchedSource(Source):
+    location = default_name = "fetched rows"
     is_local = True
 
     def __init__(self, schema: pa.Schema, chunks: Sequence[Chunk], log: ReadLog) -> None:

@@ -35,6 +35,16 @@ def test_show_prints_what_the_export_has(cli, scanned_shop):
     assert "Did you mean" in cli("show", "customers", "mail", "--json", status=2).err
 
 
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [("a.odcs.yaml", "apiVersion"), ("A.ODCS.YML", "apiVersion"), ("a.b.yaml", "version: 2")],
+)
+def test_the_whole_ending_of_a_file_chooses_the_export(cli, scanned_shop, name, start):
+    cli("export", "-o", name)
+
+    assert Path(name).read_text().startswith(start)
+
+
 @pytest.fixture
 def lake(scanned_shop):
     scanned_shop.lake("lake").load("shop")

@@ -53,3 +53,15 @@ def test_an_extension_that_tells_files_apart_stays(capsys):
     terminal.table(("Dataset",), [(place(f"drive/hr/staff.{kind}"),) for kind in ("csv", "pdf")])
 
     assert lines(capsys) == ["drive/hr/*", "staff.csv", "staff.pdf"]
+
+
+def test_no_header_or_count_is_cut_in_two(capsys):
+    terminal.table(("Name", "last_modified", "Rows"), [("a " * 40, "b" * 90, 10**15)])
+
+    assert {"last_modified", f"{10**15:,}"} <= set(capsys.readouterr().out.split())
+
+
+def test_a_result_that_is_too_wide_has_a_line_for_each_cell(capsys):
+    terminal.table_or_records(("id", "first", "last"), [("1", "a" * 40, "b" * 40)])
+
+    assert lines(capsys) == ["id 1", f"first {'a' * 40}", f"last {'b' * 40}"]

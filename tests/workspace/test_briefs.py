@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import openpyxl
 import pytest
 
 from leadline import NotFoundError, Workspace
@@ -197,3 +198,15 @@ def test_a_user_is_told_nothing_of_a_hidden_source(company):
         workspace.brief("vault")
     with pytest.raises(NotFoundError):
         workspace.problems(dataset=HIDDEN_TABLE)
+
+
+def test_a_sheet_that_nobody_named_goes_by_its_workbook(workspace, data):
+    book = openpyxl.Workbook()
+    for row in (["supplier_id", "rating"], *([n, n % 3] for n in range(20))):
+        book.active.append(row)
+    book.save(data / "suppliers.xlsx")
+    workspace.scan(data)
+
+    [table] = workspace.brief().datasets
+
+    assert (table.name, table.one_row) == ("suppliers", "one supplier")

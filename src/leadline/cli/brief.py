@@ -53,10 +53,7 @@ def brief(
     for section in sections(found, ON_A_SCREEN, terminal.console().width):
         more = f" (and {section.more:,} more{_HINTS.get(section.title, '')})" * bool(section.more)
         terminal.heading(section.title + more)
-        if section.rows:
-            terminal.table(section.headers, section.rows)
-        else:
-            terminal.say(f"  {section.if_empty}")
+        terminal.table(section.headers, section.rows, f"  {section.if_empty}")
 
 
 @command(app)
@@ -72,8 +69,6 @@ def problems(
     found = workspace.problems(source, dataset)
     if json:
         terminal.print_json(list(found))
-    elif found:
-        rows = [(place(p.dataset), ", ".join(p.columns), p.text) for p in found]
-        terminal.table(("Dataset", "Column", "Problem"), rows)
     else:
-        terminal.say("No problem was found.")
+        rows = [(place(p.dataset), ", ".join(p.columns), p.text) for p in found]
+        terminal.table(("Dataset", "Column", "Problem"), rows, "No problem was found.")

@@ -131,7 +131,9 @@ def decisions(workspace: "Workspace", json: JsonFlag = False) -> None:
         for d in found
         if d.decided
     )
-    return terminal.table(("Of", "Finding", "Status", "By", "When"), rows)
+    return terminal.table(
+        ("Of", "Finding", "Status", "By", "When"), rows, "Nobody has decided yet."
+    )
 
 
 @command(glossary_app, "list")
@@ -143,7 +145,8 @@ def list_terms(workspace: "Workspace", json: JsonFlag = False) -> None:
     if json:
         return terminal.print_json([{"name": n, **term.model_dump()} for n, term in terms.items()])
     rows = ((name, ", ".join(term.domains), term.definition) for name, term in terms.items())
-    return terminal.table(("Term", "Domains", "Definition"), rows)
+    none = "There are no terms yet. `leadline glossary add NAME` makes one."
+    return terminal.table(("Term", "Domains", "Definition"), rows, none)
 
 
 @command(glossary_app)

@@ -15,8 +15,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_SAME_SUFFIX = {"": ".json", ".yaml": ".yml", ".htm": ".html"}
-
 
 @command(app)
 def export(
@@ -54,10 +52,16 @@ def export(
 
 
 def _format_of(output: Path | None) -> str:
-    given = output.suffix.lower() if output else ""
-    suffix = _SAME_SUFFIX.get(given, given)
-    for name, format in FORMATS.items():
-        if format.suffix == suffix:
-            return name
+    """The longest ending decides, as `.odcs.yaml` does over `.yaml`."""
+    if output is None or not output.suffix:
+        return "json"
+    given = output.suffix.lower()
+    ending = _spelt("".join(output.suffixes[-2:]).lower())
+    if fitting := [name for name in FORMATS if ending.endswith(_spelt(FORMATS[name].suffix))]:
+        return max(fitting, key=lambda name: len(FORMATS[name].suffix))
     known = ", ".join(dict.fromkeys(format.suffix for format in FORMATS.values()))
     raise SettingsError(f"No format ends in {given}. Use one of {known}, or give --format.")
+
+
+def _spelt(ending: str) -> str:
+    return ending.replace(".yaml", ".yml").replace(".html", ".htm")

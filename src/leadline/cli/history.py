@@ -35,10 +35,8 @@ def runs(
     found = workspace.history.runs(limit)
     if json:
         return terminal.print_json(found)
-    return terminal.table(
-        ("Run", "Started", "Seconds", "State", "Sources", "Version", "Failures", "Found"),
-        map(_run_row, found),
-    )
+    headers = ("Run", "Started", "Seconds", "State", "Sources", "Version", "Failures", "Found")
+    return terminal.table(headers, map(_run_row, found), "No scan has run.", sparse=True)
 
 
 @command(app)
@@ -132,7 +130,8 @@ def list_sources(workspace: "Workspace", json: JsonFlag = False) -> None:
     found = workspace.sources()
     if json:
         return terminal.print_json(found)
-    return terminal.table(("Source", "Location"), ((s.name, s.location) for s in found))
+    rows = ((source.name, source.location) for source in found)
+    return terminal.table(("Source", "Location"), rows, "No source has been scanned.")
 
 
 @command(sources_app)

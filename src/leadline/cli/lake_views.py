@@ -60,6 +60,7 @@ def plans(found: Sequence[LoadResult], verbose: bool, stderr: bool = False) -> N
 
 def results(found: Sequence[LoadResult], verbose: bool) -> None:
     _figures([r for r in found if r.table and r.mode and r.rows is not None], verbose)
+    planned = sum(result.mode is not None for result in found)
     tables_by_note = defaultdict(list)
     for result in found:
         if result.segments:
@@ -67,7 +68,7 @@ def results(found: Sequence[LoadResult], verbose: bool) -> None:
         for note in result.notes:
             tables_by_note[note].append(result.table or result.dataset)
     for note, tables in tables_by_note.items():
-        is_general = len(tables) == len(found)
+        is_general = len(tables) >= planned
         terminal.say(f"{some(tables, 3 if is_general else len(tables))}: {note}")
 
 
@@ -94,11 +95,8 @@ def loads(found: Sequence[LoadRecord]) -> None:
         notes = " ".join(filter(None, (r.error, *r.notes)))
         return place(r.table), when(r.started_at), "failed" if r.error else r.mode, *figures, notes
 
-    if not found:
-        terminal.say("No load is on record.")
-        return
     headers = ("Table", "Started", "Mode", "Read", "Written", "Deleted", "Rows", "Source", "Notes")
-    terminal.table(headers, map(line, found))
+    terminal.table(headers, map(line, found), "No load is on record.", sparse=True)
 
 
 def verifications(found: Sequence[Verification]) -> None:
@@ -132,11 +130,8 @@ def left_out(found: Sequence[LeftOut]) -> None:
 
 
 def segments(found: Sequence[Segment]) -> None:
-    if not found:
-        terminal.say("The table has no segments.")
-        return
     lines = ((each.number, each.label, each.status, each.rows, each.error) for each in found)
-    terminal.table(("Segment", "Holds", "Status", "Rows", ""), lines)
+    terminal.table(("Segment", "Holds", "Status", "Rows", ""), lines, "The table has no segments.")
 
 
 def statuses(found: Sequence[TableStatus]) -> None:
@@ -147,7 +142,7 @@ def statuses(found: Sequence[TableStatus]) -> None:
         return place(each.table), *facts
 
     headers = ("Table", "Format", "Rows", "Files", "Loaded", "Mode", "Partitions", "Masked")
-    terminal.table(headers, map(line, found))
+    terminal.table(headers, map(line, found), sparse=True)
 
 
 def recrawled(found: Sequence[Recrawled]) -> None:
@@ -165,7 +160,7 @@ def rows(answer: pa.Table, json: bool) -> None:
         terminal.print_json(json_rows(answer))
         return
     shown = json_rows(answer.slice(0, ROWS_SHOWN))
-    cells = ([None if value is None else str(value) for value in row.values()] for row in shown)
-    terminal.table(answer.column_names, cells)
+    cells = [[None if value is None else str(value) for value in row.values()] for row in shown]
+    terminal.table_or_records(answer.column_names, cells)
     if len(answer) > ROWS_SHOWN:
         terminal.say(f"These are the first {ROWS_SHOWN:,} rows. --json prints all.", stderr=True)

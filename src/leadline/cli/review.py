@@ -36,13 +36,15 @@ def list_questions(
     questions = workspace.review.questions(source, owner)
     if json:
         return terminal.print_json(questions)
-    if not questions:
-        return terminal.say("No question is open.")
     rows = (
         (number, each.text, Places([(i.dataset, i.columns) for i in each.items]))
         for number, each in enumerate(questions, 1)
     )
-    return terminal.table(("", "Question", "About"), rows)
+    terminal.table(("", "Question", "About"), rows, "No question is open.")
+    if questions:
+        hint = "Answer in `leadline serve`, with `leadline accept` and `reject`, or in a workbook."
+        terminal.say(hint, "dim", stderr=True)
+    return None
 
 
 @command(review_app)

@@ -6,6 +6,7 @@ import typer
 
 from leadline.cli.commands import JsonFlag, command
 from leadline.cli.places import place
+from leadline.model.datasets import source_of
 from leadline.model.domains import SENSITIVE
 
 if TYPE_CHECKING:
@@ -40,19 +41,12 @@ def search(
             workspace.domains.get(domain)  # A misspelt one gets the nearest.
         terminal.say("Nothing found.")
     else:
-        listed = [_cells(hit) for hit in hits[:limit]]
-        headers = [name for name in listed[0] if any(cells[name] for cells in listed)]
-        terminal.table(headers, ([cells[name] for name in headers] for cells in listed))
+        headers = ("Dataset", "Column", "Holds", "Description", "Owner", "Copied to")
+        terminal.table(headers, map(_row, hits[:limit]), sparse=True)
     if len(hits) > limit:
         terminal.say("There are more. Add a word, or raise --limit.", "dim", stderr=True)
 
 
-def _cells(hit: "Hit") -> dict[str, object]:
-    return {
-        "Dataset": place(hit.dataset),
-        "Column": hit.column,
-        "Holds": ", ".join(hit.labels),
-        "Description": hit.description,
-        "Owner": hit.owner,
-        "Copied to": ", ".join(hit.copies),
-    }
+def _row(hit: "Hit") -> tuple[object, ...]:
+    lakes = ", ".join(dict.fromkeys(map(source_of, hit.copies)))
+    return place(hit.dataset), hit.column, ", ".join(hit.labels), hit.description, hit.owner, lakes

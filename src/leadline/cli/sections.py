@@ -13,16 +13,16 @@ from leadline.model.wording import counted, percent
 
 
 def section(
-    title: str, headers: Sequence[str], rows: Sequence[Sequence[object]], limit: int | None = None
+    title: str, headers: Sequence[str], rows: Sequence[Sequence[object]], more: int = 0
 ) -> None:
     if rows:
         heading(title)
-        table(headers, rows[:limit])
-    if limit and len(rows) > limit:
-        say(f"  and {len(rows) - limit:,} more, which `leadline show` lists", "dim")
+        table(headers, rows)
+    if more:
+        say(f"  and {more:,} more, which `leadline show` lists", "dim")
 
 
-def relationships(links: Sequence[Relationship], limit: int | None = None) -> None:
+def relationships(links: Sequence[Relationship], more: int = 0) -> None:
     rows = [
         (
             place(link.dataset, link.columns, f" where {link.when}" if link.when else ""),
@@ -33,7 +33,7 @@ def relationships(links: Sequence[Relationship], limit: int | None = None) -> No
         )
         for link in sorted(links, key=lambda link: (link.dataset, link.columns))
     ]
-    section("Relationships", ("From", "To", "Found", "Orphans", "Status"), rows, limit)
+    section("Relationships", ("From", "To", "Found", "Orphans", "Status"), rows, more)
 
 
 def domains(matches: Sequence[DomainMatch]) -> None:

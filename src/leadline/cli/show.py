@@ -49,7 +49,7 @@ def _print_real_names(workspace: "Workspace", dataset: str | None) -> None:
     reports = [workspace.dataset(dataset)] if dataset else workspace.datasets(kinds=())
     ids = (report.id for report in reports if dataset or report.dataset.hidden_values)
     rows = [(id_, *names) for id_ in ids for names in workspace.real_names(id_)]
-    table(["Dataset", "Shown as", "Real name"], rows)
+    table(["Dataset", "Shown as", "Real name"], rows, "No name is hidden.")
 
 
 def _print_json(

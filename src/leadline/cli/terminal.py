@@ -41,24 +41,44 @@ def heading(title: str) -> None:
     say(title, "bold")
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def table(
+    headers: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    if_empty: str = "",
+    sparse: bool = False,
+) -> None:
     """Whole numbers are grouped and set to the right, and None is blank.
 
-    Rich's own tables take half a millisecond a row, and drop the columns that do not fit.
+    A `sparse` table leaves out the columns that are blank in every row. Rich's own tables take
+    half a millisecond a row, and drop the columns that do not fit.
     """
     rows, out = list(grouped(rows)), console()
-    are_counts = [any(type(row[n]) is int for row in rows) for n in range(len(headers))]
-    texts = [list(map(_cell, row)) for row in (headers, *rows)]
-    needed = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
-    widths = _fitted(needed, out.width)
+    if if_empty and not rows:
+        say(if_empty)
+        return
+    columns = [
+        _Column(list(map(_cell, cells)), any(type(cell) is int for cell in cells))
+        for cells in zip(headers, *rows, strict=True)
+        if not sparse or any(cell not in (None, "") for cell in cells[1:])
+    ]
+    _fit(columns, out.width)
 
-    def lines(row: Sequence[str]) -> Iterator[str]:
-        cells = (_wrapped(text, width, out) for text, width in zip(row, widths, strict=True))
-        for parts in zip_longest(*cells, fillvalue=""):
-            yield "".join(map(_padded, parts, widths, are_counts)).rstrip()
+    def lines(row: int) -> Iterator[str]:
+        for parts in zip_longest(*(each.wrapped(row, out) for each in columns), fillvalue=""):
+            yield "".join(map(_Column.padded, columns, parts)).rstrip()
 
-    out.print(Text("\n".join(lines(texts[0])), "dim"), soft_wrap=True)
-    sys.stdout.writelines(f"{line}\n" for row in texts[1:] for line in lines(row))
+    out.print(Text("\n".join(lines(0)), "dim"), soft_wrap=True)
+    sys.stdout.writelines(f"{line}\n" for row in range(len(rows)) for line in lines(row + 1))
+
+
+def table_or_records(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Where a row is wider than the terminal, each of its cells gets a line."""
+    widths = (_Column(list(map(_cell, cells))).width for cells in zip(headers, *rows, strict=True))
+    if not rows or sum(len(_GAP) + width for width in widths) <= console().width:
+        table(headers, rows)
+        return
+    for number, row in enumerate(rows, 1):
+        table((f"Row {number:,}", ""), zip(headers, row, strict=True))
 
 
 def confirm(question: str, yes: bool) -> None:
@@ -90,31 +110,41 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
         yield lambda p: bar.update(task, description=_status(p), completed=p.done, total=p.total)
 
 
-def _fitted(needed: Sequence[int], width: int) -> list[int]:
+class _Column:
+    def __init__(self, texts: list[str], is_count: bool = False) -> None:
+        """The first of the `texts` is its header."""
+        self._texts, self._is_count = texts, is_count
+        self.width = max(map(cell_len, texts))
+        self.least = self.width if is_count else max([_NARROWEST, *map(cell_len, texts[0].split())])
+
+    def wrapped(self, row: int, out: Console) -> list[str]:
+        if cell_len(text := self._texts[row]) <= self.width:
+            return [text]
+        indent = _GAP * text.startswith(_GAP)
+        lines = Text(text.removeprefix(indent)).wrap(out, self.width - len(indent), overflow="fold")
+        return [indent + line.plain.rstrip() for line in lines]
+
+    def padded(self, text: str) -> str:
+        padding = " " * (self.width - cell_len(text))
+        return _GAP + (padding + text if self._is_count else text + padding)
+
+
+def _fit(columns: Sequence[_Column], width: int) -> None:
     """The widest columns give way first.
 
     The first column names the row, and a name that is cut in two cannot be copied. So it stays
     whole unless it takes over half the width.
     """
-    (first, *others), room = needed, width - len(_GAP) * len(needed)
-    names_fit = first <= min(width // 2, room - sum(min(each, _NARROWEST) for each in others))
+    (first, *others), room = columns, width - len(_GAP) * len(columns)
+    if first.width <= min(width // 2, room - sum(min(c.width, c.least) for c in others)):
+        first.least = first.width
 
     def capped(most: int) -> list[int]:
-        return [first if names_fit else min(first, most), *(min(each, most) for each in others)]
+        return [min(each.width, max(each.least, most)) for each in columns]
 
-    caps = range(min(max(needed), room), _NARROWEST, -1)
-    return next((widths for widths in map(capped, caps) if sum(widths) <= room), capped(_NARROWEST))
-
-
-def _wrapped(text: str, width: int, out: Console) -> list[str]:
-    if cell_len(text) <= width:
-        return [text]
-    return [line.plain.rstrip() for line in Text(text).wrap(out, width, overflow="fold")]
-
-
-def _padded(text: str, width: int, is_count: bool) -> str:
-    padding = " " * (width - cell_len(text))
-    return _GAP + (padding + text if is_count else text + padding)
+    fitting = (widths for widths in map(capped, range(room, 0, -1)) if sum(widths) <= room)
+    for column, fitted in zip(columns, next(fitting, capped(0)), strict=True):
+        column.width = fitted
 
 
 def _log_line(progress: Progress) -> str:

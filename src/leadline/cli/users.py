@@ -23,7 +23,7 @@ TokenName = Annotated[str, typer.Argument(help="What the token is for.")]
 Sources = Annotated[
     list[str] | None, typer.Option("--source", help="A source's name, or * for every other.")
 ]
-Privileges = Annotated[list[Privilege] | None, typer.Option("--privilege")]
+Privileges = Annotated[list[Privilege] | None, typer.Option("--privilege", help="Repeat for more.")]
 Groups = Annotated[list[str] | None, typer.Option("--group", help="Membership of this group.")]
 
 
@@ -45,7 +45,8 @@ def list_accounts(workspace: "Workspace", json: JsonFlag = False) -> None:
         )
         for account in accounts
     )
-    return terminal.table(("Name", "Kind", "Groups", "Levels", "Privileges"), rows)
+    none = "Only the owner can sign in. `leadline users add NAME` adds a user."
+    return terminal.table(("Name", "Kind", "Groups", "Levels", "Privileges"), rows, none)
 
 
 @command(users)
@@ -62,7 +63,9 @@ def add(
 
 
 @command(users)
-def add_group(workspace: "Workspace", name: Annotated[str, typer.Argument()]) -> None:
+def add_group(
+    workspace: "Workspace", name: Annotated[str, typer.Argument(help="Its name.")]
+) -> None:
     """Add a group."""
     workspace.accounts.add_group(name)
     print("Added.")
@@ -76,7 +79,7 @@ def remove(workspace: "Workspace", name: Name) -> None:
 
 
 @command(users)
-def password(workspace: "Workspace", user: Annotated[str, typer.Argument()]) -> None:
+def password(workspace: "Workspace", user: Annotated[str, typer.Argument(help="A user.")]) -> None:
     """Set a user's password, and end their sessions."""
     workspace.accounts.set_password(user, _new_password())
     print("Set. Their sessions have ended.")
@@ -144,7 +147,7 @@ def tokens(workspace: "Workspace", json: JsonFlag = False) -> None:
     if json:
         return terminal.print_json(found)
     rows = ((t.user, t.name, when(t.made_at), when(t.expires_at)) for t in found)
-    return terminal.table(("User", "Name", "Made", "Expires"), rows)
+    return terminal.table(("User", "Name", "Made", "Expires"), rows, "There are no tokens.")
 
 
 @command(users)
@@ -168,7 +171,8 @@ def log(
     if json:
         return terminal.print_json(accesses)
     rows = ((when(a.at), a.user, a.action, a.dataset, a.column) for a in accesses)
-    return terminal.table(("When", "User", "Through", "Dataset", "Column"), rows)
+    none = "Nobody has been shown a sensitive value."
+    return terminal.table(("When", "User", "Through", "Dataset", "Column"), rows, none)
 
 
 def _new_password() -> str:

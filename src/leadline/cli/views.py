@@ -1,7 +1,9 @@
 """The catalog at a glance, and the summary that ends a scan."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from heapq import nlargest
+from typing import Any, TypeVar
 
 from leadline.cli import sections
 from leadline.cli.places import place
@@ -13,6 +15,8 @@ from leadline.model.keys import PrimaryKey, Relationship
 from leadline.model.reports import Report
 from leadline.model.runs import Estimate, Failure, ScanResult
 from leadline.model.wording import counted, duration, size
+
+T = TypeVar("T")
 
 OVERVIEW_KINDS = (DomainMatch, NotSearched, PrimaryKey, Relationship, RowCount)
 _SUMMARY_ROWS = 25
@@ -63,18 +67,28 @@ def scan_problems(result: ScanResult) -> None:
 
 
 def overview(reports: Sequence[Report], limit: int | None = None) -> None:
+    """With a `limit`, each table keeps its rows about the most data, and any dataset with a gap."""
     if not reports:
         say("There are no datasets.")
+    sizes = {report.id: report.rows or 0 for report in reports}
+    shown, more = _largest(reports, limit, lambda r: (bool(sections.caveat(r)), sizes[r.id]))
     headers = ("Dataset", "Kind", "Rows", "Columns", "Primary key")
-    section("Datasets", headers, [_dataset_row(report) for report in reports], limit)
-    personal = [
-        (place(report.id), joined(found.columns), sections.domain(found), found.rows or None)
-        for report in reports
-        for found in sorted(report.all(DomainMatch), key=lambda found: found.identity)
-        if found.sensitive
+    section("Datasets", headers, list(map(_dataset_row, shown)), more)
+    domains = (sorted(r.all(DomainMatch), key=lambda found: found.identity) for r in reports)
+    sensitive = [found for own in domains for found in own if found.sensitive]
+    found, more = _largest(sensitive, limit, lambda each: each.rows)
+    rows = [
+        (place(f.dataset), joined(f.columns), sections.domain(f), f.rows or None) for f in found
     ]
-    section("Personal data", ("Dataset", "Column", "Holds", "Rows"), personal, limit)
-    sections.relationships([link for r in reports for link in r.all(Relationship)], limit)
+    section("Personal data", ("Dataset", "Column", "Holds", "Rows"), rows, more)
+    links = [link for report in reports for link in report.all(Relationship)]
+    sections.relationships(*_largest(links, limit, lambda k: (bool(k.inclusion), sizes[k.dataset])))
+
+
+def _largest(items: Sequence[T], limit: int | None, by: Callable[[T], Any]) -> tuple[list[T], int]:
+    """In their own order, and how many are left out."""
+    kept = sorted(nlargest(limit or len(items), range(len(items)), lambda n: by(items[n])))
+    return [items[n] for n in kept], len(items) - len(kept)
 
 
 def _dataset_row(report: Report) -> tuple[object, ...]:

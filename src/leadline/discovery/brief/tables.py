@@ -1,14 +1,16 @@
 """A source's tables as the brief sees them: their names, columns and neighbours."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from leadline.discovery import naming
 from leadline.discovery.relationships.conventions import Conventions
 from leadline.model import vocabulary
-from leadline.model.datasets import ColumnType
+from leadline.model.datasets import ColumnType, DatasetKind
 from leadline.model.keys import Leftover, Relationship
 from leadline.model.loads import Lineage
 from leadline.model.names import words
@@ -16,6 +18,7 @@ from leadline.model.profiles import Profile
 from leadline.model.reports import Report
 
 _BOOKKEEPING = vocabulary.UPDATED | vocabulary.INSERTED | {"tms", "rowguid", "creat", "modif"}
+_UNNAMED = re.compile(r"(?i)(sheet|tabelle|feuil|hoja|foglio|blad|planilha|arkusz|лист) ?\d*")
 _GLUED = 6
 """So long a word is recognised inside another, as `insert` is in `insertamum`."""
 
@@ -94,6 +97,7 @@ class BriefedTable:
 
 
 def briefed_tables(reports: Sequence[Report]) -> dict[str, BriefedTable]:
+    reports = list(map(_named_after_its_file, reports))
     names, titles = _names(reports), _titles(reports)
     tables = {r.id: BriefedTable(r, names[r.id], titles[r.id]) for r in reports}
     for table in tables.values():
@@ -125,6 +129,15 @@ def _set_aside(table: BriefedTable, tables: dict[str, BriefedTable]) -> None:
         table.set_aside = " ".join(leftover.evidence)
     elif leftover and leftover.original in tables:
         table.original, table.set_aside = tables[leftover.original], " ".join(leftover.evidence)
+
+
+def _named_after_its_file(report: Report) -> Report:
+    """`Sheet1` says nothing, so a sheet that nobody has named goes by its workbook's name."""
+    dataset = report.dataset
+    if dataset.kind is DatasetKind.FILE and dataset.path[1:] and _UNNAMED.fullmatch(dataset.name):
+        workbook, is_file, _ = dataset.path[-2].rpartition(".")
+        return replace(report, dataset=replace(dataset, name=workbook)) if is_file else report
+    return report
 
 
 def _names(reports: Sequence[Report]) -> dict[str, str]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from leadline.cli.places import place
 from leadline.cli.terminal import heading, say, table
 from leadline.model.checks import CheckResult, CheckRun, Figures, Learnt, Measurement
 from leadline.model.wording import counted
@@ -12,13 +13,6 @@ _COLUMN_FIELDS = {
     "inclusion": ("subset_columns", "superset_columns"),
     "key": ("columns",),
     "dependency": ("determinant", "dependent"),
-}
-_VIOLATIONS = {
-    "inclusion": "Not found",
-    "link": "Not found",
-    "key": "Repeated",
-    "unique": "Repeated",
-    "dependency": "With rows that disagree",
 }
 
 
@@ -33,13 +27,11 @@ def show(run: CheckRun, unmasked: bool) -> None:
         title = (result.name, subject, result.verdict)
         heading(": ".join(filter(None, title)))
         say(f"  {found.figures.in_words(result.check)}")
-        if found.violations and (found.row_columns or result.check == "fresh"):
-            say("  The first rows:" if found.row_columns else "  The newest:")
-            table(found.columns, [list(map(_value, each.values)) for each in found.violations])
-        elif found.violations:
-            say(f"  {_VIOLATIONS.get(result.check, 'In violation')}:")
-            rows = [(*map(_value, each.values), each.rows) for each in found.violations]
-            table((*found.figures.columns, "Rows"), rows)
+        if found.violations:
+            say(f"  {found.caption(result.check)}:")
+            counts = found.counts_rows(result.check)
+            rows = [[*map(_value, v.values), *[v.rows] * counts] for v in found.violations]
+            table([*found.columns, *["Rows"] * counts], rows)
         if found.sensitive and not unmasked:
             say("  Sensitive values are masked. --show-sensitive shows them.", "dim")
     for sentence in result.evidence:
@@ -55,10 +47,10 @@ def show_all(runs: Sequence[CheckRun], unmasked: bool) -> None:
 
 
 def summary(results: Sequence[CheckResult]) -> None:
-    rows = [(r.name, r.verdict, r.summary) for r in results if not (r.is_listed and r.holds)]
-    if rows:
+    told = (result for result in results if not (result.is_listed and result.holds))
+    if rows := [(place(r.dataset), r.claim, r.verdict, r.summary) for r in told]:
         heading("Checks")
-        table(("Check", "Result", ""), rows)
+        table(("Dataset", "Check", "Result", ""), rows)
     _tally(results)
 
 

@@ -105,10 +105,8 @@ def statements(planned: ErasurePlan) -> None:
         heading(f"-- For the DBA of {source}, in this order and in one transaction")
         for statement in sql:
             say(statement)
-    if files := [
-        d.id for d in planned.found.datasets if d.id.partition("/")[0] not in planned.statements
-    ]:
-        heading(f"-- To change by hand: {some(files, _MOST_SHOWN)}")
+    if planned.by_hand:
+        heading(f"-- To change by hand: {some(planned.by_hand, _MOST_SHOWN)}")
 
 
 def _tables(tables: Sequence[ErasedTable]) -> None:

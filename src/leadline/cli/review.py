@@ -61,7 +61,7 @@ def export(
     from leadline.cli import terminal
 
     workspace.review.export_workbook(output, all, source, owner)
-    terminal.say(f"Wrote {output}. `leadline review import` takes it back.", stderr=True)
+    terminal.say(f"Wrote {output}. `leadline review import` reads the answers.", stderr=True)
 
 
 @command(review_app, "import")

@@ -14,6 +14,14 @@ from leadline.model.wording import counted, percent
 MASK = "***"
 """Stands in a violation for a value of a sensitive column."""
 _MOST_NAMED = 5
+_CAPTIONS = {
+    "inclusion": "Not found",
+    "link": "Not found",
+    "key": "Repeated",
+    "unique": "Repeated",
+    "dependency": "With rows that disagree",
+    "fresh": "The newest",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,6 +105,11 @@ class CheckResult(Finding):
         return self.check in tuple(ListedKind)
 
     @property
+    def claim(self) -> str:
+        """Its name, without the dataset that a listed check's starts with."""
+        return self.name.removeprefix(f"{self.dataset}: ")
+
+    @property
     def summary(self) -> str:
         """Its figures in a sentence, or its problem. Neither holds a data value."""
         return self.problem or " ".join(each.in_words(self.check) for each in self.figures[:1])
@@ -130,6 +143,14 @@ class Measurement(ShortRepr):
     @property
     def columns(self) -> tuple[str, ...]:
         return self.row_columns or self.figures.columns
+
+    def caption(self, kind: str) -> str:
+        """What its violations are, for a check of this kind."""
+        return "The first rows" if self.row_columns else _CAPTIONS.get(kind, "In violation")
+
+    def counts_rows(self, kind: str) -> bool:
+        """Whether a violation is a value, which many rows may hold."""
+        return not self.row_columns and kind != ListedKind.FRESH
 
     def masked(self) -> "Measurement":
         def masked(violation: Violation) -> Violation:

@@ -34,6 +34,8 @@ class JoinPath(ShortRepr):
     """SQLGlot's name for it, which is empty for standard SQL."""
     runs_on: str
     """A sentence that says where to run it."""
+    lake: str | None = None
+    """The lake, if that is where."""
     repeats_rows: bool
     """Whether a row of the first dataset can come out more than once."""
     warnings: tuple[str, ...]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
+from leadline.model.datasets import source_of
 from leadline.model.errors import LeadlineError
 from leadline.model.fields import FieldLayout
 from leadline.model.records import ShortRepr
@@ -136,6 +137,12 @@ class ErasurePlan(ShortRepr):
     tables: tuple[ErasedTable, ...]
     statements: dict[str, tuple[str, ...]] = field(repr=False)
     """By source, the SQL that would do the same there. It quotes keys, and is never stored."""
+
+    @property
+    def by_hand(self) -> list[str]:
+        """The datasets that hold the person, and for which there is no SQL."""
+        ids = (each.id for each in self.found.datasets)
+        return [id_ for id_ in ids if source_of(id_) not in self.statements]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -38,6 +38,7 @@ class JoinTarget:
     tables: Mapping[str, SqlTable]
     dialect: Dialect = field(default_factory=_embedded)
     warnings: tuple[str, ...] = ()
+    lake: str | None = None
 
 
 class JoinTargets:
@@ -150,7 +151,8 @@ class JoinTargets:
             name = name if namesakes[name.casefold()] == 1 else "/".join(dataset.path)
             tables[id_] = SqlTable(quoted(name), columns)
         closed = f" It needs columns that are withheld: {', '.join(dict.fromkeys(withheld))}."
-        return JoinTarget(f"Run it as a query on {lake}.{closed * bool(withheld)}", tables)
+        runs_on = f"Run it as a query on {lake}.{closed * bool(withheld)}"
+        return JoinTarget(runs_on, tables, lake=lake)
 
     def _seen(self, copy: Report) -> Collection[str]:
         """The columns that the user's queries see."""

@@ -82,6 +82,7 @@ def _path(route: Route, named: Collection[str], target: JoinTarget) -> JoinPath:
         sql=str(select),
         dialect=target.dialect.sqlglot,
         runs_on=target.runs_on,
+        lake=target.lake,
         repeats_rows=any(step.repeats_rows for step in steps),
         warnings=tuple(dict.fromkeys((*warnings(route), *target.warnings))),
         steps=steps,

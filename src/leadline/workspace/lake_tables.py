@@ -17,6 +17,7 @@ from leadline.lake.root import table_name
 from leadline.model.access import ForbiddenError, Level, Privilege
 from leadline.model.browsing import Page, Window
 from leadline.model.checks import MASK
+from leadline.model.datasets import source_of
 from leadline.model.errors import NotFoundError
 from leadline.model.findings import RowCount
 from leadline.model.loads import (
@@ -100,6 +101,10 @@ class LakeTables:
 
     def viewer(self) -> Viewer:
         return Viewer(self._web.sql, self._web.superset)
+
+    def lakes(self) -> list[str]:
+        """The names of those of which the user sees a table."""
+        return sorted(set(map(source_of, self._policy.queries.loaded_tables(None))))
 
     def all(self, window: Window = _FIRST_PAGE, lake: str | None = None) -> Page[LakeTable]:
         page = window.cut(self._policy.queries.loaded_tables(lake))

@@ -21,8 +21,12 @@ _SIDES = ("subset", "superset")
 @router.get("/checks")
 def results(request: Request, workspace: UsersWorkspace, window: Paging) -> Response:
     found = sorted(workspace.checks.results(), key=lambda each: (each.holds, not each.has_run))
-    holding = sum(each.holds for each in found)
-    return render(request, "checks.html", page=window.cut(found), total=len(found), holding=holding)
+    counts = {
+        "total": len(found),
+        "holding": sum(each.holds for each in found),
+        "unrun": sum(not each.has_run for each in found),
+    }
+    return render(request, "checks.html", page=window.cut(found), **counts)
 
 
 @router.post("/checks/run")

@@ -214,3 +214,32 @@ def test_a_domain_is_tried_only_on_values_that_the_user_may_see(company):
     assert company.accounts.accesses(Window()).items == []
     assert tried("officer").text.count("40 of 40") == 3
     assert [each.column for each in company.accounts.accesses(Window()).items] == ["email"]
+
+
+def test_a_join_on_a_lake_leads_to_its_rows(owner):
+    page = owner.get("/join", params={"dataset": ["orders", "customers"], "lake": "lake"})
+
+    [link] = re.findall(r'href="(/lake/sql[^"]*)">Run it', page.text)
+    assert "200 rows" in words(owner.get(unescape(link)))
+    assert "Run it</a>" not in owner.get("/join?dataset=orders&dataset=customers").text
+
+
+def test_a_check_that_no_scan_has_run_does_not_count_as_failed(company, owner):
+    with company.workspace.settings_file.edit() as document:
+        document["checks"]["orders"] = [{"min_rows": 1}]
+
+    said = words(owner.get("/checks"))
+
+    assert "1 check that no scan has run yet" in said and "of 4 held" in said
+
+
+def test_a_download_is_named_for_what_it_holds(owner):
+    names = [
+        owner.get("/export?format=csv"),
+        owner.post("/api/person/export", json={"values": ["secretmail7@example.org"]}),
+    ]
+
+    assert [each.headers["Content-Disposition"].split('"')[1] for each in names] == [
+        "leadline-inventory.csv",
+        "leadline-person.json",
+    ]

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import zip_longest
 
-import msgspec
 import typer
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
 from leadline.cli.places import grouped
+from leadline.model.encoding import indented
 from leadline.model.errors import LeadlineError
 from leadline.model.runs import Progress
 
@@ -90,7 +90,7 @@ def confirm(question: str, yes: bool) -> None:
 
 
 def print_json(document: object) -> None:
-    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(document)) + b"\n")
+    sys.stdout.buffer.write(indented(document))
 
 
 @contextmanager

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 
-import msgspec
-
 from leadline.exports import html_report, mermaid
 from leadline.model.brief import SourceBrief, TableBrief
 from leadline.model.brief_sections import by_role, sections
 from leadline.model.diagram import Box, Line, placed
+from leadline.model.encoding import indented
 from leadline.model.errors import NotFoundError
 from leadline.model.wording import number, rough
 
@@ -24,7 +23,7 @@ def render(brief: SourceBrief, format: str) -> bytes:
 
 
 def _json(brief: SourceBrief) -> str:
-    return msgspec.json.format(msgspec.json.encode(brief)).decode() + "\n"
+    return indented(brief).decode()
 
 
 def _html(brief: SourceBrief) -> str:

@@ -6,12 +6,11 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 
-import msgspec
-
 from leadline.exports import outline
 from leadline.exports.platforms import Platforms, in_database
 from leadline.model.datasets import Column, ColumnType, Dataset, SourceRecord
 from leadline.model.domains import DomainMatch
+from leadline.model.encoding import indented
 from leadline.model.keys import Relationship
 from leadline.model.profiles import Profile
 from leadline.model.reports import Report
@@ -49,7 +48,7 @@ def render(reports: Sequence[Report], sources: Sequence[SourceRecord]) -> bytes:
         for report in reports
         for name, aspect in _aspects(report, platforms, known, urns)
     ]
-    return msgspec.json.format(msgspec.json.encode(proposals)) + b"\n"
+    return indented(proposals)
 
 
 def _aspects(

@@ -5,12 +5,11 @@ from dataclasses import fields
 from functools import cache
 from typing import Any
 
-import msgspec
-
 from leadline.model.checks import CheckResult
 from leadline.model.curation import Term
 from leadline.model.datasets import Column
 from leadline.model.domains import DomainMatch, NotSearched
+from leadline.model.encoding import indented
 from leadline.model.fields import ColumnField
 from leadline.model.findings import Finding
 from leadline.model.keys import Key, NearKey, PrimaryKey, Relationship, Similarity, UniqueKey
@@ -43,7 +42,7 @@ def render(reports: Sequence[Report]) -> bytes:
             if link.parent in known
         ],
     }
-    return msgspec.json.format(msgspec.json.encode(document)) + b"\n"
+    return indented(document)
 
 
 def dataset_json(report: Report, known: Collection[str]) -> Json:

@@ -6,15 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-import msgspec
-
 from leadline.exports.html_report import templates
-from leadline.exports.spreadsheets import write_cell
+from leadline.exports.spreadsheets import SHEET_ROWS, write_cell
+from leadline.model.encoding import indented
 from leadline.model.errors import SettingsError
 from leadline.model.names import numbered
 
 _LONGEST_CELL = 32_767
-_SHEET_ROWS = 2**20
 _EXACT_DIGITS = 15
 
 
@@ -36,7 +34,7 @@ def _json(datasets: Sequence[Disclosed]) -> bytes:
         for each in datasets
     ]
     document = {"made_at": datetime.now(UTC), "datasets": listed}
-    return msgspec.json.format(msgspec.json.encode(document)) + b"\n"
+    return indented(document)
 
 
 def _html(datasets: Sequence[Disclosed]) -> bytes:
@@ -53,7 +51,7 @@ def _workbook(datasets: Sequence[Disclosed]) -> bytes:
         bold = book.add_format({"num_format": "@", "bold": True, "bottom": 1})
         for each in datasets:
             cells = (cell for row in each.rows for cell in row)
-            if len(each.rows) >= _SHEET_ROWS or any(len(str(c)) > _LONGEST_CELL for c in cells):
+            if len(each.rows) >= SHEET_ROWS or any(len(str(c)) > _LONGEST_CELL for c in cells):
                 raise SettingsError(
                     f"{each.name} does not fit a sheet. Write JSON or HTML instead."
                 )

@@ -14,6 +14,11 @@ def encoded(record: object) -> str:
     return msgspec.json.encode(record, order="deterministic").decode()
 
 
+def indented(document: object) -> bytes:
+    """JSON for a file or a terminal."""
+    return msgspec.json.format(msgspec.json.encode(document)) + b"\n"
+
+
 def decoded(text: str, kind: type[T]) -> T:
     record: T = _decoder(kind).decode(text)  # type: ignore[arg-type]
     return record

@@ -9,7 +9,8 @@ from leadline.model.errors import NotFoundError
 class ExportFormat:
     renderer: str
     """A function in `leadline.exports` that takes the reports, and returns bytes."""
-    suffix: str
+    file: str
+    """The name of a download."""
     media_type: str
     needs_sources: bool = False
     """The renderer takes the sources too, to speak their databases' language."""
@@ -17,23 +18,33 @@ class ExportFormat:
     """And after them the checks of the settings."""
     is_binary: bool = False
 
+    @property
+    def suffix(self) -> str:
+        return self.file[self.file.index(".") :]
+
 
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 FORMATS = {
-    "json": ExportFormat("json_export:render", ".json", "application/json"),
-    "xlsx": ExportFormat("spreadsheets:render_xlsx", ".xlsx", _XLSX, is_binary=True),
-    "csv": ExportFormat("spreadsheets:render_csv", ".csv", "text/csv"),
-    "html": ExportFormat("html_report:render", ".html", "text/html"),
-    "sql": ExportFormat("sql:render", ".sql", "application/sql", needs_sources=True),
+    "json": ExportFormat("json_export:render", "catalog.json", "application/json"),
+    "xlsx": ExportFormat("spreadsheets:render_xlsx", "inventory.xlsx", _XLSX, is_binary=True),
+    "csv": ExportFormat("spreadsheets:render_csv", "inventory.csv", "text/csv"),
+    "html": ExportFormat("html_report:render", "report.html", "text/html"),
+    "sql": ExportFormat("sql:render", "keys.sql", "application/sql", needs_sources=True),
     "dbt": ExportFormat(
-        "dbt:render", ".yml", "application/yaml", needs_sources=True, needs_checks=True
+        "dbt:render", "sources.yml", "application/yaml", needs_sources=True, needs_checks=True
     ),
     "odcs": ExportFormat(
-        "odcs:render", ".odcs.yaml", "application/yaml", needs_sources=True, needs_checks=True
+        "odcs:render",
+        "contract.odcs.yaml",
+        "application/yaml",
+        needs_sources=True,
+        needs_checks=True,
     ),
-    "dbml": ExportFormat("dbml:render", ".dbml", "text/plain"),
-    "mermaid": ExportFormat("mermaid:render", ".mmd", "text/plain"),
-    "datahub": ExportFormat("datahub:render", ".json", "application/json", needs_sources=True),
+    "dbml": ExportFormat("dbml:render", "schema.dbml", "text/plain"),
+    "mermaid": ExportFormat("mermaid:render", "diagram.mmd", "text/plain"),
+    "datahub": ExportFormat(
+        "datahub:render", "datahub.json", "application/json", needs_sources=True
+    ),
 }
 
 

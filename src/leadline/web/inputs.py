@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar
 
+import msgspec
 from fastapi import Depends, Query, Request
 from pydantic import TypeAdapter, ValidationError
 from starlette.datastructures import FormData
@@ -59,12 +60,7 @@ class FormFields:
 
     def shown(self, kind: Any = dict[str, Any]) -> Any:
         """What the form held when it was drawn, or None for one that makes something new."""
-        if "shown" not in self:
-            return None
-        try:
-            return TypeAdapter(kind).validate_json(self.exact("shown"))
-        except ValidationError:
-            raise SettingsError("The form is damaged. Reload the page, and try again.") from None
+        return from_json(self.exact("shown"), kind) if "shown" in self else None
 
     def all(self, name: str) -> list[str]:
         """Exactly as they were sent."""
@@ -92,6 +88,14 @@ async def _fields(request: Request) -> FormFields:
 
 
 Posted = Annotated[FormFields, Depends(_fields)]
+
+
+def from_json(text: str, kind: type[T]) -> T:
+    """What a page has put into a hidden field."""
+    try:
+        return msgspec.json.decode(text, type=kind)
+    except msgspec.DecodeError:
+        raise SettingsError("The form is damaged. Reload the page, and try again.") from None
 
 
 def checked(given: object, kind: type[T] | Any, what: str = "The form") -> T:

@@ -66,8 +66,9 @@ def done(request: Request, location: str, notice: str = "", **shown_once: str) -
 
 
 def download(export: bytes, format: str, name: str = "") -> Response:
+    """`name` is for a file of that format's type which is no export of the catalog."""
     found = find_format(format)
-    file = f"leadline-{name or format}{found.suffix}"
+    file = f"leadline-{name + found.suffix if name else found.file}"
     headers = {"Content-Disposition": f'attachment; filename="{file}"'}
     return Response(export, headers=headers, media_type=found.media_type)
 

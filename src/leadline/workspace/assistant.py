@@ -6,7 +6,6 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from leadline.model.access import EVERY_SOURCE, OWNER, Account, Level, Privilege, Rights
-from leadline.model.datasets import source_of
 from leadline.model.errors import NotFoundError, SettingsError
 from leadline.model.keys import Relationship
 from leadline.model.reports import Report
@@ -68,8 +67,7 @@ class Assistant:
         return self._workspace.join(*datasets, via=via, lake=lake)
 
     def lakes(self) -> list[str]:
-        queries = self._context.policy().table_by_table().queries
-        return sorted(set(map(source_of, queries.loaded_tables(None))))
+        return self._workspace.lake_tables().lakes()
 
     def query(self, sql: str, lake: str | None = None) -> QueryResult:
         """One SELECT on a lake, which need not be named if there is only one."""

@@ -6,11 +6,11 @@ from leadline.discovery.brief.meanings import lookups_of, meaning_of
 from leadline.discovery.brief.writer import NEEDED_KINDS, BriefWriter
 from leadline.model.brief import ColumnMeaning, Problem, SourceBrief
 from leadline.model.profiles import ValueSummary
-from leadline.model.reports import Report
 from leadline.pipeline.value_policy import fit_to_leave
-from leadline.workspace.policy import AccessPolicy, Kinds
+from leadline.workspace.policy import AccessPolicy
 
 _WITHOUT_VALUES = [kind for kind in NEEDED_KINDS if kind is not ValueSummary]
+"""One dataset's problems need no values of the others, and judging those takes longest."""
 
 
 def brief(policy: AccessPolicy, source: str | None) -> SourceBrief:
@@ -22,7 +22,7 @@ def problems(policy: AccessPolicy, source: str | None, dataset: str | None) -> l
     if dataset is None:
         return _writer(policy, _named(policy, source)).problems()
     own = fit_to_leave(policy.report(dataset, NEEDED_KINDS))
-    others = _reports(policy, own.dataset.source, _WITHOUT_VALUES)  # Judging values takes longest.
+    others = policy.reports(kinds=_WITHOUT_VALUES, source=own.dataset.source)
     return BriefWriter([own if r.id == own.id else r for r in others], {}).problems(own.id)
 
 
@@ -35,13 +35,8 @@ def meaning(policy: AccessPolicy, dataset: str, column: str, version: int | None
 
 
 def _writer(policy: AccessPolicy, source: str | None) -> BriefWriter:
-    reports = list(map(fit_to_leave, _reports(policy, source, NEEDED_KINDS)))
+    reports = list(map(fit_to_leave, policy.reports(kinds=NEEDED_KINDS, source=source)))
     return BriefWriter(reports, policy.queries.recounted())
-
-
-def _reports(policy: AccessPolicy, source: str | None, kinds: Kinds) -> list[Report]:
-    found = policy.resources.catalog.reports(kinds=kinds, source=source)
-    return [policy.redacted(report) for report in found if policy.sees(report.id)]
 
 
 def _named(policy: AccessPolicy, source: str | None) -> str | None:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
 from leadline.discovery.checks.checker import Checker, unmeasured
 from leadline.discovery.checks.inclusion import known_condition
@@ -89,7 +88,7 @@ class Checks:
         from leadline.workspace.exports import junit
 
         outcomes = [result.outcome for result in results]
-        return junit(self._context.policy(), outcomes, Path(output) if output else None)
+        return junit(self._context.policy(), outcomes, output)
 
     def _listed(self, policy: AccessPolicy) -> tuple[dict[str, str], set[object]]:
         """What the settings call each dataset that has a list, and what the lists are about."""

@@ -1,16 +1,11 @@
-"""The catalog in forms that other tools read, and the writing of such files."""
+"""The catalog in forms that other tools read."""
 
-import os
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from hashlib import file_digest, sha256
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from leadline.catalog.catalog import Catalog
 from leadline.exports import inventory
 from leadline.exports.formats import render
 from leadline.exports.json_export import column_json, dataset_json, relationship_json
@@ -18,18 +13,17 @@ from leadline.model.checks import Outcome
 from leadline.model.conversions import Conversion
 from leadline.model.curation import Description
 from leadline.model.domains import DomainMatch
-from leadline.model.encoding import digest
-from leadline.model.errors import CatalogError, NoCatalogError, SettingsError
+from leadline.model.errors import SettingsError
 from leadline.model.export_formats import find_format
 from leadline.model.findings import Finding
 from leadline.model.keys import PrimaryKey, Relationship, UniqueKey
-from leadline.model.listed_checks import ListedCheck
 from leadline.model.profiles import Profile
 from leadline.model.reports import Report
 from leadline.pipeline.value_policy import fit_to_leave
+from leadline.workspace.output_files import saved
 from leadline.workspace.policy import AccessPolicy
 from leadline.workspace.redaction import masked_paths
-from leadline.workspace.resources import Resources
+from leadline.workspace.resources import PathLike
 
 _WITH_VALUES = ("json", "html")
 _INVENTORIES = ("csv", "xlsx")
@@ -39,7 +33,6 @@ _OF_SCHEMAS = (
 )
 _KINDS = dict.fromkeys(_WITH_VALUES) | dict.fromkeys(_INVENTORIES, inventory.NEEDED_KINDS)
 """What each format needs of the findings. None is all."""
-_FILE_DATABASES = ("sqlite:///", "duckdb:///")
 
 
 def export(
@@ -47,14 +40,17 @@ def export(
     format: str,
     version: int | None,
     source: str | None,
-    checks: Sequence[ListedCheck],
     domain: str | None = None,
     group: str | None = None,
 ) -> bytes:
-    find_format(format)
+    needs_checks = find_format(format).needs_checks
     if (domain or group) and format not in _INVENTORIES:
         raise SettingsError("Only an inventory, as csv or xlsx, takes a domain or a group.")
-    catalog = policy.resources.catalog
+    catalog, checks = policy.resources.catalog, []
+    if needs_checks:
+        from leadline.workspace.checks import for_export
+
+        checks = for_export(policy)
     if source is not None:
         (catalog.require_source if policy.is_owner else policy.require_source)(source)
     reports = [
@@ -94,14 +90,11 @@ def _narrowed(
     return [replace(each, findings=tuple(filter(is_kept, each.findings))) for each in reports]
 
 
-def junit(policy: AccessPolicy, outcomes: Sequence[Outcome], output: Path | None) -> bytes:
+def junit(policy: AccessPolicy, outcomes: Sequence[Outcome], output: PathLike | None) -> bytes:
     from leadline.exports.junit import render
 
-    content = render([replace(each, text=masked_paths(each.text)) for each in outcomes])
-    if output:
-        policy.require_owner()
-        write_file(output, content, policy.resources)
-    return content
+    masked = [replace(each, text=masked_paths(each.text)) for each in outcomes]
+    return saved(policy, output, lambda: render(masked))
 
 
 def as_json(report: Report, column: str | None = None) -> dict[str, Any]:
@@ -114,55 +107,3 @@ def as_json(report: Report, column: str | None = None) -> dict[str, Any]:
 
 def links_as_json(links: Iterable[Relationship]) -> list[dict[str, Any]]:
     return [msgspec.to_builtins(relationship_json(link)) for link in links]
-
-
-def write_file(path: Path, content: bytes, resources: Resources) -> None:
-    """Never over the user's data, catalog or settings.
-
-    The catalog remembers the hash of each file written, since a later scan takes it for data.
-    """
-    _refuse_same(path, resources.config, "the settings file")
-    try:
-        catalog = resources.catalog
-    except NoCatalogError:  # A lake can be queried without one.
-        path.write_bytes(content)
-        return
-    _refuse_same(path, catalog.database.file, "the catalog")
-    record = f"export {digest(str(path.resolve()))}"
-    source = path.is_file() and path.stat().st_size and _source_holding(path, catalog)
-    if source and _hash_of(path) != catalog.recall(record):
-        raise SettingsError(
-            f"{path} is data of the source {source}. Export to another file, or delete it first."
-        )
-    path.write_bytes(content)
-    with suppress(CatalogError):  # Who may only read the catalog may still export it.
-        catalog.remember(record, sha256(content).hexdigest())
-
-
-def _refuse_same(path: Path, own: Path | None, what: str) -> None:
-    if own and _is_same(path, own):
-        raise SettingsError(f"{path} is {what}. Export to another file.")
-
-
-def _source_holding(path: Path, catalog: Catalog) -> str | None:
-    """A scan follows links, so both the link's place and its target's count."""
-    as_named = Path(os.path.normpath(path.absolute()))
-    places = {path, *as_named.parents, *path.resolve().parents}
-    for source in catalog.sources():
-        scheme = next(filter(source.location.startswith, _FILE_DATABASES), "")
-        root = Path(source.location.removeprefix(scheme))
-        if root.is_absolute() and any(_is_same(place, root) for place in places):
-            return source.name
-    return None
-
-
-def _is_same(one: Path, other: Path) -> bool:
-    try:
-        return one.samefile(other)
-    except OSError:
-        return one.resolve() == other.resolve()
-
-
-def _hash_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return file_digest(file, "sha256").hexdigest()

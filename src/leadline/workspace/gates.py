@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from leadline.model.access import EVERY_SOURCE, ForbiddenError, Level
 from leadline.model.checks import Outcome
@@ -104,8 +103,7 @@ class Gates:
         """JUnit XML, with no data values. The owner may have it written to `output`."""
         from leadline.workspace.exports import junit
 
-        path = Path(output) if output else None
-        return junit(self._context.policy(), _outcomes(comparison), path)
+        return junit(self._context.policy(), _outcomes(comparison), output)
 
     def _state(self) -> _State:
         return decoded(self._catalog.recall(_RECORD) or "{}", _State)

@@ -192,7 +192,7 @@ class Lake:
 
     def save_query(self, sql: str, output: PathLike) -> int:
         """Writes a SELECT's result to a `.csv` or a `.parquet` file. Returns the number of rows."""
-        from leadline.workspace.exports import write_file
+        from leadline.workspace.output_files import write_file
         from leadline.workspace.query_results import renderer_for
 
         path = Path(output)

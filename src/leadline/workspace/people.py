@@ -52,7 +52,7 @@ class DataSubjects:
     ) -> PersonReport:
         """Reads the sources as they are now. `output` is a .xlsx, .json or .html file to write."""
         from leadline.exports.person import renderer
-        from leadline.workspace.exports import write_file
+        from leadline.workspace.output_files import write_file
 
         if output is not None:
             self._policy.require_owner()

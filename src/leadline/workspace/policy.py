@@ -165,9 +165,11 @@ class AccessPolicy:
         ids: Iterable[str] | None = None,
         kinds: Kinds = None,
         version: int | None = None,
+        source: str | None = None,
     ) -> list[Report]:
         """Those that the user sees, as they may see them."""
-        found = self.resources.catalog.reports(None if ids is None else list(ids), version, kinds)
+        chosen = None if ids is None else list(ids)
+        found = self.resources.catalog.reports(chosen, version, kinds, source)
         return [self.redacted(report) for report in found if self.sees(report.id)]
 
     def redacted(self, report: Report, reveal: Collection[str] = (), action: str = "") -> Report:

@@ -20,6 +20,7 @@ from leadline.model.reports import Report
 from leadline.workspace import review_workbook
 from leadline.workspace.curation import Curation, written
 from leadline.workspace.decisions import claim_of
+from leadline.workspace.output_files import saved
 from leadline.workspace.policy import AccessPolicy, UserContext
 from leadline.workspace.resources import PathLike
 from leadline.workspace.review_import import Imported, Importer
@@ -95,39 +96,9 @@ class Review:
         """The questions or, with `all`, every finding, and a sheet for descriptions and owners."""
         policy = self._context.policy()
         policy.require_source(source)
-        if output is not None:
-            policy.require_owner()
-            if Path(output).suffix.lower() != ".xlsx":
-                raise SettingsError(f"Give the workbook a name that ends in .xlsx, not {output}.")
-        reports = _reports(policy, source)
-        is_theirs = _ownership(list(reports.values()), owner)
-        groups = [(each.items, each.why) for each in self.questions(source, owner)]
-        if all:
-            asked = {item: why for items, why in groups for item in items}
-            rest = (
-                item
-                for report in reports.values()
-                for item in self.of(report)
-                if item not in asked and is_theirs(report, item.columns)
-            )
-            groups = [((item,), asked.get(item, "")) for item in (*asked, *rest)]
-        findings = [
-            {"number": number, "why it matters": why, **cells}
-            for number, (items, why) in enumerate(groups, 1)
-            for cells in _finding_rows(items, reports)
-        ]
-        subjects = [
-            _subject_row(report, column)
-            for report in reports.values()
-            for column in (None, *report.dataset.column_names)
-            if is_theirs(report, [column] if column else [])
-        ]
-        content = review_workbook.write(findings, subjects)
-        if output is not None:
-            from leadline.workspace.exports import write_file
-
-            write_file(Path(output), content, policy.resources)
-        return content
+        if output is not None and Path(output).suffix.lower() != ".xlsx":
+            raise SettingsError(f"Give the workbook a name that ends in .xlsx, not {output}.")
+        return saved(policy, output, lambda: self._workbook(all, source, owner))
 
     def import_workbook(
         self, workbook: PathLike | bytes, by: str | None = None, dry_run: bool = False
@@ -190,15 +161,39 @@ class Review:
             commit.save_decisions(report.id, [*others, draft])
         return ReviewItem.of(draft)
 
+    def _workbook(self, all: bool, source: str | None, owner: str | None) -> bytes:
+        reports = _reports(self._context.policy(), source)
+        is_theirs = _ownership(list(reports.values()), owner)
+        groups = [(each.items, each.why) for each in self.questions(source, owner)]
+        if all:
+            asked = {item: why for items, why in groups for item in items}
+            rest = (
+                item
+                for report in reports.values()
+                for item in self.of(report)
+                if item not in asked and is_theirs(report, item.columns)
+            )
+            groups = [((item,), asked.get(item, "")) for item in (*asked, *rest)]
+        findings = [
+            {"number": number, "why it matters": why, **cells}
+            for number, (items, why) in enumerate(groups, 1)
+            for cells in _finding_rows(items, reports)
+        ]
+        subjects = [
+            _subject_row(report, column)
+            for report in reports.values()
+            for column in (None, *report.dataset.column_names)
+            if is_theirs(report, [column] if column else [])
+        ]
+        return review_workbook.write(findings, subjects)
+
 
 def _reports(policy: AccessPolicy, source: str | None) -> dict[str, Report]:
     """Without the lakes' copies, unless a lake is the source or a model has described one."""
-    found = policy.resources.catalog.reports(kinds=_NEEDED, source=source)
     return {
-        each.id: policy.redacted(each)
-        for each in found
-        if policy.sees(each.id)
-        and (source or each.dataset.source not in policy.lakes or each.proposed(DraftDescription))
+        each.id: each
+        for each in policy.reports(kinds=_NEEDED, source=source)
+        if source or each.dataset.source not in policy.lakes or each.proposed(DraftDescription)
     }
 
 

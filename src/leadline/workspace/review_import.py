@@ -52,13 +52,13 @@ class Imported(ShortRepr):
 
 
 @dataclass(frozen=True)
-class _Wish:
+class _Answer:
     """One thing that a row asks for: a decision on an item, a description or an owner."""
 
     dataset: str
     columns: tuple[str, ...]
     about: ReviewItem | str
-    answer: str
+    text: str
     instead: str = ""
 
     @property
@@ -78,20 +78,20 @@ class Importer:
             return self._import(rows, save)
 
     def _import(self, rows: Sequence[FilledRow], save: bool) -> Imported:
-        wishes: dict[FilledRow, list[_Wish]] = {}
+        answers: dict[FilledRow, list[_Answer]] = {}
         errors: dict[FilledRow, LeadlineError] = {}
         for row in rows:
             try:
-                wishes[row] = list(self._wishes(row))
+                answers[row] = list(self._answers(row))
             except LeadlineError as error:
                 errors[row] = error
-        errors |= _contradictions(wishes)
+        errors |= _contradictions(answers)
         changes: dict[object, RowChange] = {}
         with self._curation.together(save) as batch:
-            for row in (row for row in wishes if row not in errors):
+            for row in (row for row in answers if row not in errors):
                 try:
                     with self._curation.together():
-                        done = {w.subject: self._grant(w, row) for w in wishes[row]}
+                        done = {a.subject: self._apply(a, row) for a in answers[row]}
                     changes |= {k: c for k, c in done.items() if c and k not in changes}
                 except LeadlineError as error:
                     errors[row] = error
@@ -104,16 +104,16 @@ class Importer:
         listed = sorted(changes.values(), key=lambda change: order[change.place])
         return Imported(listed, list(problems), batch.version)
 
-    def _wishes(self, row: FilledRow) -> Iterator[_Wish]:
+    def _answers(self, row: FilledRow) -> Iterator[_Answer]:
         if row.has_error:
             raise SettingsError("A cell holds a formula's error. Type its text instead.")
         verb, instead = _verb(row), row.instead.strip()
         for report, columns in self._places(row):
             if verb:
                 item = _item(report, columns, row.finding)
-                yield _Wish(report.id, item.columns, item, verb, instead)
+                yield _Answer(report.id, item.columns, item, verb, instead)
             for name, typed in row.edits.items():
-                yield _Wish(report.id, _column(report, columns), name, typed.strip())
+                yield _Answer(report.id, _column(report, columns), name, typed.strip())
 
     def _places(self, row: FilledRow) -> Iterator[tuple[Report, str]]:
         datasets, columns = (
@@ -127,32 +127,32 @@ class Importer:
                 raise StaleError(f"There is no dataset {name!r}, or you may not see it.")
             yield self._report(self._ids[name]), own
 
-    def _grant(self, wish: _Wish, row: FilledRow) -> RowChange | None:
+    def _apply(self, answer: _Answer, row: FilledRow) -> RowChange | None:
         """None where the catalog says so already."""
         with self._curation.together() as batch:
             before = len(batch.steps)
-            if isinstance(wish.about, ReviewItem):
-                verb: Any = wish.answer
-                seen = SeenFinding.of(wish.about, _status(row))
-                self._curation.decide(verb, [seen], wish.instead)
-                change = f"{verb.capitalize()}: {finding_in_words(wish.about)}"
-                change += f", with {wish.instead}" if wish.instead else ""
+            if isinstance(answer.about, ReviewItem):
+                verb: Any = answer.text
+                seen = SeenFinding.of(answer.about, _status(row))
+                self._curation.decide(verb, [seen], answer.instead)
+                change = f"{verb.capitalize()}: {finding_in_words(answer.about)}"
+                change += f", with {answer.instead}" if answer.instead else ""
             else:
-                typed = {"text" if wish.about == "description" else "owner": wish.answer}
-                shown = self._shown(wish, getattr(row, f"exported_{wish.about}"))
-                column = next(iter(wish.columns), None)
+                typed = {"text" if answer.about == "description" else "owner": answer.text}
+                shown = self._shown(answer, getattr(row, f"exported_{answer.about}"))
+                column = next(iter(answer.columns), None)
                 try:
-                    self._curation.describe(wish.dataset, column, shown=shown, **typed)
+                    self._curation.describe(answer.dataset, column, shown=shown, **typed)
                 except SettingsError:
-                    raise StaleError(f"Its {wish.about} has changed since the export.") from None
-                change = f"{wish.about.capitalize()}: {wish.answer or '(removed)'}"
+                    raise StaleError(f"Its {answer.about} has changed since the export.") from None
+                change = f"{answer.about.capitalize()}: {answer.text or '(removed)'}"
             is_news = len(batch.steps) > before
-        return RowChange(row.place, wish.dataset, wish.columns, change) if is_news else None
+        return RowChange(row.place, answer.dataset, answer.columns, change) if is_news else None
 
-    def _shown(self, wish: _Wish, exported: str) -> dict[str, str]:
+    def _shown(self, answer: _Answer, exported: str) -> dict[str, str]:
         """A spreadsheet may have changed the spaces in what was exported."""
-        current = self._curation.written(wish.dataset, next(iter(wish.columns), None))
-        name = str(wish.about)
+        current = self._curation.written(answer.dataset, next(iter(answer.columns), None))
+        name = str(answer.about)
         is_same = in_one_line(current[name]) == in_one_line(exported)
         return {name: current[name] if is_same else exported}
 
@@ -202,16 +202,16 @@ def _column(report: Report, listed: str) -> tuple[str, ...]:
     return (names[0],)
 
 
-def _contradictions(wishes: dict[FilledRow, list[_Wish]]) -> dict[FilledRow, LeadlineError]:
+def _contradictions(answers: dict[FilledRow, list[_Answer]]) -> dict[FilledRow, LeadlineError]:
     """Rows may have been sorted, so the later of two has no more right than the earlier."""
-    asked: dict[object, list[tuple[FilledRow, _Wish]]] = defaultdict(list)
-    for row, own in wishes.items():
-        for wish in own:
-            asked[wish.subject].append((row, wish))
+    asked: dict[object, list[tuple[FilledRow, _Answer]]] = defaultdict(list)
+    for row, own in answers.items():
+        for answer in own:
+            asked[answer.subject].append((row, answer))
     return {
         row: SettingsError(f"It contradicts {other.place}.")
         for alike in asked.values()
-        for row, wish in alike
+        for row, answer in alike
         for other, theirs in alike
-        if wish != theirs
+        if answer != theirs
     }

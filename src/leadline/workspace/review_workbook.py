@@ -168,9 +168,10 @@ def _write_sheet(book: Any, name: str, widths: dict[str, int], rows: Sequence[Ce
             style, cell = to_fill if header in _TO_FILL else plain, row.get(header)
             if isinstance(cell, int | float):
                 sheet.write_number(number, column, cell, figure)
+            elif cell:
+                write_cell(sheet, number, column, cell, style)
             else:
                 sheet.write_blank(number, column, None, style)
-                write_cell(sheet, number, column, cell or "", style)
     if "decision" in headers and rows:
         column = headers.index("decision")
         sheet.data_validation(

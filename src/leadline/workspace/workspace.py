@@ -15,10 +15,10 @@ from leadline.catalog.search import Search
 from leadline.model.access import OWNER, Level, Privilege, Rights
 from leadline.model.browsing import Hit, SearchFilter
 from leadline.model.errors import NoCatalogError, NotFoundError, SettingsError
-from leadline.model.export_formats import find_format
 from leadline.model.keys import Relationship
 from leadline.model.records import Records
 from leadline.model.runs import Estimate, Progress, ScanRequest, ScanResult
+from leadline.workspace.output_files import saved
 from leadline.workspace.policy import AccessPolicy, OwnerPolicy, UserContext
 from leadline.workspace.resources import PathLike, Resources
 
@@ -184,13 +184,8 @@ class Workspace:
     ) -> bytes:
         """The brief as `html`, `markdown` or `json`. It writes to `output` as `export` does."""
         from leadline.exports.brief_page import render
-        from leadline.workspace.exports import write_file
 
-        resources = None if output is None else self._owners
-        content = render(self.brief(source), format)
-        if resources and output is not None:
-            write_file(Path(output), content, resources)
-        return content
+        return saved(self._policy, output, lambda: render(self.brief(source), format))
 
     def problems(self, source: str | None = None, dataset: str | None = None) -> Records[Problem]:
         """Rows that are probably wrong, the worst first: all, a source's or a dataset's."""
@@ -310,18 +305,10 @@ class Workspace:
 
         `domain` and `group` narrow the findings of an inventory, which keeps what was not searched.
         """
-        from leadline.workspace.exports import export, write_file
+        from leadline.workspace.exports import export
 
-        resources = None if output is None else self._owners
-        policy, checks = self._reading(version), []
-        if find_format(format).needs_checks:
-            from leadline.workspace.checks import for_export
-
-            checks = for_export(policy)
-        content = export(policy, format, version, source, checks, domain, group)
-        if resources and output is not None:
-            write_file(Path(output), content, resources)
-        return content
+        policy = self._reading(version)
+        return saved(policy, output, lambda: export(policy, format, version, source, domain, group))
 
     # Checks
 

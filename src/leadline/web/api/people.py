@@ -37,7 +37,7 @@ def find_person(workspace: UsersWorkspace, asked: PersonRequest) -> PersonReport
 @router.post("/export")
 def export_person(workspace: UsersWorkspace, asked: ExportRequest) -> Response:
     """Their rows, without secrets and other people's details."""
-    return download(workspace.people.export(asked, asked.format), asked.format)
+    return download(workspace.people.export(asked, asked.format), asked.format, "person")
 
 
 @router.post("/plan")

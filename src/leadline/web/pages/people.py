@@ -26,7 +26,7 @@ def find(request: Request, workspace: UsersWorkspace, form: Posted) -> Response:
     people, asked = workspace.people, _asked(form)
     try:
         if format := form.text("format"):
-            return download(people.export(asked, format), format)
+            return download(people.export(asked, format), format, "person")
         if lake := form.exact("lake"):
             plan = people.plan(asked, lake)
             return _page(request, workspace, asked, found=plan.found, plan=plan, lake=lake)

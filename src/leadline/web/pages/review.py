@@ -2,9 +2,8 @@
 
 from collections import Counter
 from functools import partial
-from typing import Annotated, Literal, TypeVar, get_args
+from typing import Annotated, Literal, get_args
 
-import msgspec
 from fastapi import APIRouter, Query, Request, Response, UploadFile
 
 from leadline.model.browsing import FindingRef, ReviewFilter, SeenFinding
@@ -13,12 +12,18 @@ from leadline.model.findings import Status
 from leadline.model.keys import Relationship
 from leadline.model.wording import counted
 from leadline.web.auth import UsersWorkspace
-from leadline.web.inputs import LARGEST_WORKBOOK, Count, FormFields, Paging, Posted, checked
+from leadline.web.inputs import (
+    LARGEST_WORKBOOK,
+    Count,
+    FormFields,
+    Paging,
+    Posted,
+    checked,
+    from_json,
+)
 from leadline.web.rendering import done, download, render, url
 from leadline.workspace.curation import Verb
 from leadline.workspace.review_workbook import FilledRow
-
-T = TypeVar("T")
 
 router = APIRouter()
 _ROWS_IN_A_FIELD = 100
@@ -52,7 +57,7 @@ def decide(request: Request, workspace: UsersWorkspace, form: Posted) -> Respons
     """A row's button carries its own subjects, and a button for all ticked rows carries none."""
     for verb in get_args(Verb):
         given = list(filter(None, form.all(verb))) or form.all("ticked") if verb in form else []
-        if subjects := [each for text in given for each in _decoded(text, list[SeenFinding])]:
+        if subjects := [each for text in given for each in from_json(text, list[SeenFinding])]:
             version = workspace.curation().decide(verb, subjects, form.text("instead"))
             back = _back(form, url("/dataset", id=subjects[0].dataset))
             if version and back.partition("?")[0] == "/review":
@@ -111,7 +116,7 @@ def preview(request: Request, workspace: UsersWorkspace, file: UploadFile) -> Re
 
 @router.post("/review/import", max_body_size=LARGEST_WORKBOOK)
 def import_rows(request: Request, workspace: UsersWorkspace, form: Posted) -> Response:
-    rows = [row for text in form.all("rows") for row in _decoded(text, list[FilledRow])]
+    rows = [row for text in form.all("rows") for row in from_json(text, list[FilledRow])]
     result = workspace.review.import_rows(rows)
     left_out = f" Left out {counted(len(result.problems), 'row')}." if result.problems else ""
     outcome = f"Saved {counted(len(result.changes), 'change')}.{left_out}"
@@ -124,13 +129,6 @@ def describe(request: Request, workspace: UsersWorkspace, form: Posted) -> Respo
     text, owner = (form.text(name) if name in form else None for name in ("text", "owner"))
     workspace.curation().describe(dataset, column, text, owner, form.shown())
     return done(request, _back(form, url("/dataset", id=dataset)), "Saved.")
-
-
-def _decoded(text: str, kind: type[T]) -> T:
-    try:
-        return msgspec.json.decode(text, type=kind)
-    except msgspec.DecodeError:
-        raise SettingsError("The form is damaged. Reload the page, and try again.") from None
 
 
 def _back(form: FormFields, otherwise: str) -> str:

@@ -44,8 +44,8 @@ def cancel(request: Request, workspace: UsersWorkspace, form: Posted) -> Respons
 
 @router.get("/versions")
 def versions(request: Request, workspace: UsersWorkspace, window: Paging) -> Response:
-    page = window.cut(reversed(workspace.history.versions()))
-    latest = workspace.history.versions()[-1].number if page.items else 0
+    found = workspace.history.versions()
+    page, latest = window.cut(reversed(found)), found[-1].number if found else 0
     return render(
         request, "versions.html", page=page, failing=workspace.gates.failing(), latest=latest
     )

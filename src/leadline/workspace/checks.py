@@ -26,7 +26,7 @@ from leadline.model.runs import ScanRequest, ScanResult
 from leadline.pipeline.fetching import ALL_ROWS_UP_TO
 from leadline.pipeline.session import Session
 from leadline.pipeline.value_policy import fit_to_leave
-from leadline.workspace import webhook
+from leadline.workspace.outcomes import junit, post
 from leadline.workspace.policy import AccessPolicy, Kinds, UserContext
 from leadline.workspace.resources import PathLike
 
@@ -85,8 +85,6 @@ class Checks:
 
     def as_junit(self, results: Iterable[CheckResult], output: PathLike | None = None) -> bytes:
         """JUnit XML, with no data values. The owner may have it written to `output`."""
-        from leadline.workspace.exports import junit
-
         outcomes = [result.outcome for result in results]
         return junit(self._context.policy(), outcomes, output)
 
@@ -153,7 +151,7 @@ def run_named(
         checker = Checker(session, _with_present_files(session, find))
         runs = checker.attempt_all(requests, show_sensitive)
     if policy.is_owner:
-        webhook.post(policy.resources.settings, "check", [run.result.outcome for run in runs])
+        post(policy.resources.settings, "check", [run.result.outcome for run in runs])
         return runs
     return [_as_seen(policy, run, sides[run.result.name], show_sensitive) for run in runs]
 
@@ -168,7 +166,7 @@ def after_scan(policy: AccessPolicy, request: ScanRequest, scan: ScanResult) -> 
         found = unmeasured(each, name, stopped) if stopped else _stored(policy, find, each, name)
         unrun = f"The checks plugin did not run on {found.dataset}."
         results.append(replace(found, problem=unrun) if found.verdict == "not run" else found)
-    webhook.post(policy.resources.settings, "scan", [result.outcome for result in results])
+    post(policy.resources.settings, "scan", [result.outcome for result in results])
     return replace(scan, checks=tuple(results))
 
 

@@ -9,7 +9,6 @@ import msgspec
 from leadline.exports import inventory
 from leadline.exports.formats import render
 from leadline.exports.json_export import column_json, dataset_json, relationship_json
-from leadline.model.checks import Outcome
 from leadline.model.conversions import Conversion
 from leadline.model.curation import Description
 from leadline.model.domains import DomainMatch
@@ -20,10 +19,7 @@ from leadline.model.keys import PrimaryKey, Relationship, UniqueKey
 from leadline.model.profiles import Profile
 from leadline.model.reports import Report
 from leadline.pipeline.value_policy import fit_to_leave
-from leadline.workspace.output_files import saved
 from leadline.workspace.policy import AccessPolicy
-from leadline.workspace.redaction import masked_paths
-from leadline.workspace.resources import PathLike
 
 _WITH_VALUES = ("json", "html")
 _INVENTORIES = ("csv", "xlsx")
@@ -88,13 +84,6 @@ def _narrowed(
         return not isinstance(found, DomainMatch) or found.name in (names or ())
 
     return [replace(each, findings=tuple(filter(is_kept, each.findings))) for each in reports]
-
-
-def junit(policy: AccessPolicy, outcomes: Sequence[Outcome], output: PathLike | None) -> bytes:
-    from leadline.exports.junit import render
-
-    masked = [replace(each, text=masked_paths(each.text)) for each in outcomes]
-    return saved(policy, output, lambda: render(masked))
 
 
 def as_json(report: Report, column: str | None = None) -> dict[str, Any]:

@@ -10,8 +10,8 @@ from leadline.model.checks import Outcome
 from leadline.model.encoding import decoded, encoded
 from leadline.model.errors import CatalogError, NotFoundError
 from leadline.model.versions import COUNT_SHIFT, NULL_SHIFT, DifferenceKind, VersionComparison
-from leadline.workspace import webhook
 from leadline.workspace.history import History
+from leadline.workspace.outcomes import junit, post
 from leadline.workspace.policy import UserContext
 from leadline.workspace.resources import PathLike
 
@@ -82,7 +82,7 @@ class Gates:
             state.failing = state.failing - {*gates.values()} | {gates[kind] for kind in failed}
             with suppress(CatalogError):  # Who may only read the catalog still gets the answer.
                 self._catalog.remember(_RECORD, encoded(state))
-            webhook.post(self._context.resources.settings, "diff", _outcomes(result))
+            post(self._context.resources.settings, "diff", _outcomes(result))
         return result
 
     def failing(self) -> dict[DifferenceKind, int]:
@@ -101,8 +101,6 @@ class Gates:
 
     def as_junit(self, comparison: VersionComparison, output: PathLike | None = None) -> bytes:
         """JUnit XML, with no data values. The owner may have it written to `output`."""
-        from leadline.workspace.exports import junit
-
         return junit(self._context.policy(), _outcomes(comparison), output)
 
     def _state(self) -> _State:

@@ -1,4 +1,4 @@
-"""Posts the outcomes of checks and gates to the address that the settings give."""
+"""Tells other programs the outcomes of checks and gates: as JUnit XML, or through a webhook."""
 
 import json
 import logging
@@ -15,10 +15,20 @@ from leadline.model.wording import counted, some
 from leadline.secrets.references import is_reference, resolve
 from leadline.settings.sections import WebhookSettings
 from leadline.settings.settings import Settings
+from leadline.workspace.output_files import saved
+from leadline.workspace.policy import AccessPolicy
 from leadline.workspace.redaction import masked_paths
+from leadline.workspace.resources import PathLike
 
 _SECONDS = 10
 _MOST_LISTED = 100
+
+
+def junit(policy: AccessPolicy, outcomes: Sequence[Outcome], output: PathLike | None) -> bytes:
+    from leadline.exports.junit import render
+
+    masked = [replace(each, text=masked_paths(each.text)) for each in outcomes]
+    return saved(policy, output, lambda: render(masked))
 
 
 def post(settings: Settings, command: str, outcomes: Sequence[Outcome]) -> None:

@@ -151,6 +151,19 @@ def test_no_path_meets_only_in_what_all_share_unless_that_is_named(join, one, sh
     assert names(join(one, shared, other)[0]) == [one, shared, other]
 
 
+@pytest.mark.slow
+def test_a_longer_path_comes_before_one_that_matches_no_row(workspace, data):
+    script = """create table regions (id integer primary key);
+        create table shops (id integer primary key, region_id integer references regions);
+        create table sales (id integer primary key, shop_id integer references shops,
+            region_id integer references regions);
+        insert into regions values (1); insert into shops values (7, 1);
+        insert into sales values (20, 7, null), (21, 7, null)"""
+    workspace.scan(run_sqlite(data / "a.db", script))
+
+    assert names(workspace.join("sales", "regions")[0]) == ["sales", "shops", "regions"]
+
+
 def test_what_cannot_be_joined_gets_a_reason(join):
     with pytest.raises(NotFoundError, match="No chain"):
         join("orders", "alone")

@@ -1,6 +1,7 @@
 """Finds the ways to join datasets that a person most likely means.
 
 Each hop costs 1, and more where its link is doubtful, mostly null or only says who wrote the row.
+A link from a column of nothing but nulls matches no row, so a detour of two hops is better.
 Going up to a parent and down to its other children costs more still, since that pairs every row on
 one side with every row on the other. Through a lookup it is no way at all: an order and a supplier
 are not related by having the same country.
@@ -31,7 +32,9 @@ _MUCH_WORSE = 2.5
 # What is added to a hop's cost
 _DOUBT = 1.0
 _NULLS = 0.4
+_NO_VALUES = 2.0
 _AUDIT = 0.5
+_THROUGH_AN_AUTHOR = 1.0
 _ROLE = 0.05
 _ANOTHER_THING = 0.15
 _THROUGH_NOTHING = 1.5
@@ -126,6 +129,8 @@ class RouteSearch:
         is_stated = link.status is not Status.INFERRED or link.score is None
         cost = 1 + _DOUBT * (0 if is_stated else 1 - (link.score or 0))
         cost += _NULLS * (1 - hop.filled) + _AUDIT * hop.is_audit + _ROLE * (not hop.is_plain)
+        cost += _NO_VALUES * (bool(hop.child.rows) and not hop.filled)
+        cost += _THROUGH_AN_AUTHOR * (hop.is_audit and hop.parent.id not in self._named)
         # Rows that share their primary key are one thing, as a person and an employee are.
         cost += _ANOTHER_THING * ({*link.columns} != {*(hop.child.primary_key or ())})
         is_aside = self._tables[end.id].set_aside or end.dataset.kind is DatasetKind.VIEW

@@ -148,6 +148,11 @@ class _Contract:
             ends = {"mustBeGreaterOrEqualTo": check.min, "mustBeLessOrEqualTo": check.max}
             rule = {**about, "type": "library", "metric": "rowCount"}
             return [rule | {name: end} for name, end in ends.items() if end is not None]
+        if check.kind is Kind.DISTINCT:
+            column = self._platforms.of(report.dataset).quote(*check.columns)
+            query = f"SELECT COUNT(DISTINCT {column}) FROM {self._address(report)}"
+            rule = {**about, "type": "sql", "query": query}
+            return [] if check.tolerance else [rule | {"mustBeLessOrEqualTo": check.max_distinct}]
         allowed = check.tolerance.allowed(report.rows or 0)
         limit = {"mustBeLessOrEqualTo": allowed} if allowed else {"mustBe": 0}
         measure = self._measure(report, check)

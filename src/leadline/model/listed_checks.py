@@ -20,6 +20,7 @@ class ListedKind(StrEnum):
     NOT_NULL = "not_null"
     LINK = "link"
     VALUES = "values"
+    DISTINCT = "distinct"
     PATTERN = "pattern"
     RANGE = "range"
     FRESH = "fresh"
@@ -64,6 +65,7 @@ class ListedCheck:
     parent_columns: tuple[str, ...] = ()
     when: When | None = None
     values: tuple[Scalar, ...] = ()
+    max_distinct: int = 0
     pattern: str = ""
     min: int | float | date | None = None
     max: int | float | date | None = None
@@ -85,6 +87,7 @@ class ListedCheck:
                 ListedKind.NOT_NULL: f"{columns} is not null",
                 ListedKind.LINK: f"{columns} refers to {self.parent}",
                 ListedKind.VALUES: f"{columns} has an allowed value",
+                ListedKind.DISTINCT: f"{columns} has few distinct values",
                 ListedKind.PATTERN: f"{columns} fits its pattern",
                 ListedKind.RANGE: f"{columns} is in range",
                 ListedKind.FRESH: f"{columns} is fresh",

@@ -107,6 +107,19 @@ def test_what_is_broken_today_is_held_to_no_worse(cli, orderly_shop):
     cli("check")
 
 
+def test_a_new_category_fails_though_the_old_ones_may_not_be_written_down(cli, orderly_shop):
+    cli("check", "--learn")
+    assert "max_distinct: 2" in SETTINGS.read_text() and "female" not in SETTINGS.read_text()
+
+    orderly_shop("update customers set gender = 'n/a' where customer_id < 4")
+
+    [found] = (c for c in cli.json("check", "--json", status=3) if not c["holds"])
+    assert found["name"] == "shop/customers: gender has few distinct values"
+    assert found["results"][0]["violations"] == [{"values": ["***"], "rows": 3}]
+    scanned = cli.json("scan", "--json", status=3)["checks"]
+    assert sum(c["figures"][0]["violating_rows"] for c in scanned) == 3
+
+
 def test_a_link_can_be_about_some_rows(cli, orderly_shop):
     link = {"link": "customer_id", "to": "customers", "when": {"status": "paid"}}
     configure(checks={"orders": [link]})

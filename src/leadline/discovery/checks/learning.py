@@ -172,17 +172,22 @@ class _Table:
         return profile.rows >= _FEW_ROWS or (name,) == self._report.primary_key
 
     def _values(self, name: str, profile: Profile) -> ListedCheck | None:
+        """Categories that may not all be written down are held to their number."""
         summary, kind = self._report.one(ValueSummary, name), self._report.type_of(name)
         is_coded = kind is ColumnType.INTEGER and not _CODED.isdisjoint(words(name))
-        if not (summary and (kind is ColumnType.TEXT or is_coded)) or name in self._identifying:
+        if not (kind is ColumnType.TEXT or is_coded) or name in self._identifying:
             return None
-        values = {value for value, _ in summary.top}
-        is_complete = 1 < len(values) == profile.distinct <= _MOST_VALUES
-        if not is_complete or profile.rows - profile.nulls < _MANY_ROWS:
+        if not 1 < profile.distinct <= _MOST_VALUES or profile.rows - profile.nulls < _MANY_ROWS:
             return None
-        if not values <= set(json_values(self._older_values(name).unique())):
+        older = self._older_values(name).value_counts()
+        if len(older) < profile.distinct:
             return None
-        return self._check(Kind.VALUES, name, values=tuple(sorted(values, key=str)))
+        values = {value for value, _ in summary.top} if summary else set()
+        if values == set(json_values(older.field("values"))):
+            return self._check(Kind.VALUES, name, values=tuple(sorted(values, key=str)))
+        # Where a value has come only once, others are yet to come.
+        is_settled = min(older.field("counts").to_pylist()) > 1
+        return self._check(Kind.DISTINCT, name, max_distinct=len(older)) if is_settled else None
 
     def _pattern(self, name: str) -> ListedCheck | None:
         if self._report.type_of(name) is not ColumnType.TEXT:

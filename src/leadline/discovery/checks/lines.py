@@ -6,7 +6,14 @@ from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    model_validator,
+)
 
 from leadline.model.keys import When
 from leadline.model.listed_checks import ListedCheck, Tolerance
@@ -18,7 +25,11 @@ from leadline.settings.types import listed
 _TOLERANCE = re.compile(r"(\d+)(?: of ([1-9]\d*))?|(\d+(?:\.\d+)?) ?%")
 _AGE = re.compile(r"([1-9]\d{0,5}) ?(minute|hour|day|week)s?")
 _CLAIMS = ("min_rows max_rows", "unique", "not_null", "link", "column", "fresh", "sql")
-_COMPANIONS = {"link": "to key when", "column": "values pattern min max", "fresh": "within"}
+_COMPANIONS = {
+    "link": "to key when",
+    "column": "values max_distinct pattern min max",
+    "fresh": "within",
+}
 
 
 def _tolerance(given: object) -> Tolerance:
@@ -79,9 +90,11 @@ class CheckLine(Options):
     when: Annotated[dict[str, Names], Field(max_length=1)] = {}
     """A column and its values, such as `{owner_type: [Post]}`, in the rows that `link` is about."""
     column: Names = ()
-    """Columns of which each must meet `values`, `pattern`, `min` and `max`."""
+    """Columns of which each must meet `values`, `max_distinct`, `pattern`, `min` and `max`."""
     values: Annotated[tuple[bool | int | float | str, ...], BeforeValidator(_values)] = ()
     """The allowed values."""
+    max_distinct: PositiveInt | None = None
+    """The most distinct values, for categories that must not stand in the settings."""
     pattern: Annotated[str, AfterValidator(_pattern)] | None = None
     """A regular expression that each whole value fits."""
     min: Bound = None
@@ -145,6 +158,8 @@ class CheckLine(Options):
         yield from each(Kind.NOT_NULL, self.not_null)
         if self.values:
             yield from each(Kind.VALUES, self.column, values=self.values)
+        if self.max_distinct:
+            yield from each(Kind.DISTINCT, self.column, max_distinct=self.max_distinct)
         if self.pattern:
             yield from each(Kind.PATTERN, self.column, pattern=self.pattern)
         if (self.min, self.max) != (None, None):
@@ -174,6 +189,7 @@ def _line(check: ListedCheck, columns: list[str]) -> dict[str, Any]:
         Kind.NOT_NULL: {"not_null": names},
         Kind.LINK: {"link": names, "to": check.parent, "key": None if keys == names else keys},
         Kind.VALUES: {"column": names, "values": list(check.values)},
+        Kind.DISTINCT: {"column": names, "max_distinct": check.max_distinct},
         Kind.PATTERN: {"column": names, "pattern": check.pattern},
         Kind.RANGE: {"column": names, "min": check.min, "max": check.max},
         Kind.FRESH: {"fresh": names, "within": counted(check.within.days, "day")},

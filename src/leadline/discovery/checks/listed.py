@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
+from leadline.arrays.text import json_values
 from leadline.arrays.types import as_numbers, is_finite
 from leadline.discovery.checks.checker import rows_of
 from leadline.discovery.checks.inclusion import default_comparisons
 from leadline.discovery.checks.row_tests import DATES, BrokenRows, BrokenValues, in_days
 from leadline.discovery.plugin import Check, Toolkit
+from leadline.discovery.profile.counts import top_values
 from leadline.engines import measures
 from leadline.engines.base import Values
 from leadline.engines.folds import SimpleFold
@@ -68,8 +71,12 @@ class ListedRequest(Check):
             is_shown = self.max_violations and not found.figures.holds
             shown = self.max_violations
             return [_across_rows(toolkit, check, report, other, shown) if is_shown else found]
-        if check.kind in _OF_VALUES and report.type_of(check.columns[0]) is ColumnType.LIST:
+        is_of_values = check.kind in (*_OF_VALUES, Kind.DISTINCT)
+        if is_of_values and report.type_of(check.columns[0]) is ColumnType.LIST:
             raise DatasetError(f"{check.columns[0]!r} holds lists. Check it with `sql`.")
+        if check.kind is Kind.DISTINCT:
+            rows = rows_of(toolkit, report, check.columns)
+            return rows.each_column(check.columns, partial(_surplus, check, self.max_violations))
         names = tuple(dict.fromkeys(self.columns_read(report)[0]))
         rows = rows_of(toolkit, report, names)
         broken, first = rows.fold(names, BrokenRows(check, self.max_violations))
@@ -94,9 +101,21 @@ def from_values(check: ListedCheck, values: Values) -> Figures | None:
         return counted_figures(check, values.rows, values.nulls)
     if check.kind is Kind.UNIQUE:
         return counted_figures(check, values.rows, values.total - values.distinct)
+    if check.kind is Kind.DISTINCT:
+        return _surplus(check, 0, values).figures
     if check.kind in _OF_VALUES:
         return counted_figures(check, values.rows, values.fold(BrokenValues(check)))
     return None
+
+
+def _surplus(check: ListedCheck, shown: int, values: Values) -> Measurement:
+    """The commonest values are taken for the allowed ones, and rows with another break it."""
+    top, allowed = top_values(values, check.max_distinct + shown), check.max_distinct
+    figures = counted_figures(check, values.rows, values.total - int(top.counts[:allowed].sum()))
+    others = zip(json_values(top.values[allowed:]), top.counts[allowed:].tolist(), strict=True)
+    return Measurement(
+        figures, () if figures.holds else tuple(Violation((v,), n) for v, n in others)
+    )
 
 
 def counted_figures(check: ListedCheck, rows: int, broken: int) -> Figures:

@@ -169,6 +169,18 @@ def test_an_id_that_runs_along_a_chain_refers_to_the_nearest_table(data):
     )
 
 
+def test_a_table_that_adds_to_a_few_rows_is_no_parent_of_others_about_the_same_rows(data):
+    mapped = range(5, 400, 20)
+
+    assert_links(
+        data,
+        {"maps.region_id > regions.region_id", "surveys.region_id > regions.region_id"},
+        regions={"region_id": range(1, 401), "area": draw(range(900), 400)},
+        maps={"region_id": mapped, "scale": draw(range(900), 20)},
+        surveys={"survey_id": range(7000, 7090), "region_id": draw(mapped, 90)},
+    )
+
+
 @pytest.mark.parametrize(
     ("table", "parent"), [("contact_person", "employee"), ("person_photo", "person")]
 )

@@ -78,9 +78,10 @@ def test_a_numeric_tag_names_the_table_that_a_list_of_tables_has_for_it(data, li
     tables[listing] = {"id": range(11, 15), names: ["photoalbum", "video", "post", "gone"]}
     write_tables(data, **tables, votes={"id": range(1, 101), tag: kinds, "object_id": ids})
 
-    found = {name: link.when for name, link in links(discover(data)).items() if link.when}
+    found = {name: link.when for name, link in links(discover(data)).items()}
 
     assert found == {
+        f"votes.{tag} > {listing}.id": None,
         "votes.object_id > blog_post.id": When(tag, ("13",)),
         "votes.object_id > blog_photoalbum.id": When(tag, ("11",)),
     }

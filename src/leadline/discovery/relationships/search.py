@@ -10,8 +10,11 @@ from leadline.discovery.relationships.links import LIKELY, Link, stated_links
 from leadline.discovery.relationships.primary import KeyCandidates, adopt, revised_keys
 from leadline.discovery.relationships.single import Prove, single_links
 from leadline.discovery.relationships.subtypes import to_nearest
-from leadline.discovery.relationships.tables import SketchedColumn, SketchedTable, is_adjacent
+from leadline.discovery.relationships.tables import Key, SketchedColumn, SketchedTable, is_adjacent
 from leadline.model.keys import PrimaryKey
+
+_LIST_REASON = "The parent lists the tables that another column of this row refers to"
+_SCOPE_REASON = "The column before it names the scope of the parent's key"
 
 
 def find_schema(
@@ -22,6 +25,7 @@ def find_schema(
     best_keys = KeyCandidates(listed).chooser(model)
     adopt(best_keys(None))
     found = without_cycles([*stated, *single_links(listed, stated, prove, model)])
+    found = _with_tags(found, tables)
     singles = [with_scope(link, prove) for link in without_cycles(to_nearest(found, prove))]
     adopt(keys := best_keys(singles))
     likely = [link for link in singles if link.score > LIKELY and not link.when]
@@ -31,6 +35,23 @@ def find_schema(
         by_child[link.child].append(link)
     links = [link for own in by_child.values() for link in _direct(own, composites)]
     return list(revised_keys(keys, [link for link in links if link.score > LIKELY])), links
+
+
+def _with_tags(links: Sequence[Link], tables: Mapping[str, SketchedTable]) -> list[Link]:
+    """A numeric tag that has told a reference's table refers to the list in which it was found."""
+    likely = {link.columns: link for link in links if link.score > LIKELY}
+    added: dict[Key, Link] = {}
+    for link in likely.values():
+        if link.when and link.when.values and link.child.has((link.when.column,)):
+            [tag] = columns = link.child.key([link.when.column])
+            if columns not in likely and (
+                listed := link.child.tags.list_for(tag.name, link.when.values[0])
+            ):
+                parent = tables[listed[0]]
+                key = parent.key(parent.sketch.primary_key)
+                if not (found := Link(columns, key, link.score, (_LIST_REASON,))).is_rejected:
+                    added[columns] = found
+    return [*(link for link in links if link.columns not in added), *added.values()]
 
 
 def _direct(links: Sequence[Link], composites: CompositeCandidates) -> Iterator[Link]:
@@ -72,9 +93,6 @@ def without_cycles(links: Sequence[Link]) -> list[Link]:
         if ancestor != link.columns or link.is_stated:
             kept.append(link)
     return kept
-
-
-_SCOPE_REASON = "The column before it names the scope of the parent's key"
 
 
 def with_scope(link: Link, prove: Prove) -> Link:

@@ -41,7 +41,7 @@ class SketchedTable:
         self, report: Report, sketch: TableSketch, conventions: Conventions, tags: TagReader
     ) -> None:
         self.report, self.id, self.sketch, self.conventions = report, report.id, sketch, conventions
-        self._tags = tags
+        self.tags = tags
         self.name, self.title = naming.table_name(report.dataset.name), conventions.titles[self.id]
         self.prefix = conventions.own_prefix(self.id)
         self.rows = report.rows or 0
@@ -117,7 +117,7 @@ class SketchedTable:
     @cached_property
     def tagged(self) -> list["SketchedColumn"]:
         """For each value of a type tag, the rows of the column that it tags, as a column."""
-        return [self._part(each) for each in self.sketch.tagged if self._tags.may_show(each.tag)]
+        return [self._part(each) for each in self.sketch.tagged if self.tags.may_show(each.tag)]
 
     def has(self, columns: Columns) -> bool:
         return all(name in self.columns for name in columns)
@@ -151,7 +151,7 @@ class SketchedTable:
 
     def _part(self, tagged: TaggedSketch) -> "SketchedColumn":
         whole, tag = self.columns[tagged.column], self.columns[tagged.tag_column]
-        words = self._tags.table_of(tagged.tag, tag.name, whole.name)
+        words = self.tags.table_of(tagged.tag, tag.name, whole.name)
         name = self.conventions.respelt(Name((*words, "id")))
         when = When(tagged.tag_column, (tagged.tag,))
         return SketchedColumn(self, whole.label, whole.place, name, tagged.sketch, when)

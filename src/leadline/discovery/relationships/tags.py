@@ -36,7 +36,7 @@ from leadline.model.value_kinds import is_harmless_text
 
 _NAMESPACE = re.compile(r".*[.:/\\]")
 _TAGS = tuple(sorted(naming.TAGS, key=len, reverse=True))
-_MOST_TAGS = 50
+_MOST_TAGS = 100
 _PER_TAG = 1024
 _MOST_LISTED = 2000
 """The rows of a list of tables."""
@@ -58,10 +58,10 @@ def tagged_sketches(
 def _tagged_pairs(parts: list[KeyColumn]) -> Iterator[tuple[KeyColumn, KeyColumn]]:
     """`owner_id` goes with `owner_type`, and a name such as `object_id` with the nearest tag."""
     usable = [p for p in parts if p.facts.kind in (ValueKind.WHOLE, ValueKind.TEXT)]
-    few = ((p, "".join(p.name.subject)) for p in usable if 0 < p.facts.distinct <= _MOST_TAGS)
+    spellings = ((p, "".join(p.name.subject)) for p in usable if p.facts.distinct)
     stems = {
         tag: spelt.removesuffix(next(filter(spelt.endswith, _TAGS)))
-        for tag, spelt in few
+        for tag, spelt in spellings
         if spelt.endswith(_TAGS)
     }
     for part in usable if stems else ():
@@ -70,7 +70,8 @@ def _tagged_pairs(parts: list[KeyColumn]) -> Iterator[tuple[KeyColumn, KeyColumn
             own = [tag for tag, stem in stems.items() if stem and stem == "".join(name.subject)]
             is_any_row = not naming.ANY_ROW.isdisjoint((name.subject or name.words)[:1])
             is_own = part.is_own_identifier and part.facts.is_unique
-            if not is_own and (tags := own or [*stems] * is_any_row):
+            tags = [tag for tag in own or [*stems] * is_any_row if tag.facts.distinct <= _MOST_TAGS]
+            if tags and not is_own:
                 yield part, min(tags, key=lambda tag: abs(tag.place - part.place))
 
 
@@ -138,12 +139,13 @@ class TagReader:
             for dataset, _ in sketched:
                 titles[_hash(words(dataset.name)[dropped:])] = conventions.titles[dataset.id]
         titles.pop(_hash(()), None)
-        self._lists: list[tuple[Words, dict[str, Words]]] = []
+        self._lists: dict[tuple[str, str], dict[str, Words]] = {}
+        """By dataset and column, the title that each id stands for."""
         for dataset, sketch in sketched:
-            for _, hashes in sketch.listed:
+            for column, hashes in sketch.listed:
                 named = {id_: titles.get(hash_, ()) for id_, hash_ in hashes.items()}
                 if sum(map(bool, named.values())) >= max(2, len(named) / 3):
-                    self._lists.append((conventions.titles[dataset.id], named))
+                    self._lists[dataset.id, column] = named
 
     def may_show(self, tag: str) -> bool:
         """A link shows its tags unsealed, so each must name a table or be plainly harmless."""
@@ -153,21 +155,26 @@ class TagReader:
 
     def table_of(self, tag: str, tag_name: Name, reference: Name) -> Words:
         """`Post` names a table. `S` beside `order_id` begins one's name, as of `sales_orders`."""
+        if listed := self.list_for(tag_name, tag):
+            return listed[1]
         spelt = "".join(named := _words(tag))
-        if spelt.isdigit() and (listed := self._listed(tag, tag_name)):
-            return listed
         if len(spelt) > 2 and not spelt.isdigit():
             return named
         begun = (t for t in self._conventions.titles.values() if t and t[0].startswith(spelt))
         akin = (title for title in begun if spelt and not {*title}.isdisjoint(reference.subject))
         return min(akin, key=len, default=reference.subject)
 
-    def _listed(self, number: str, tag: Name) -> Words:
-        """By the list that the tag is named after or, if it is an id of no other table, by any."""
-        lists = [named for title, named in self._lists if naming.mention(tag.subject, title) == 1]
-        if not lists and tag.marking and "".join(tag.subject) not in self._conventions.titled:
-            lists = [named for _, named in self._lists]
-        return next((named[number] for named in lists if number in named), ())
+    def list_for(self, tag_name: Name, number: str) -> tuple[str, Words] | None:
+        """The dataset that lists a table under this number, and that table's title.
+
+        It is the list that the tag is named after or, for an id of no other table, any list.
+        """
+        subject, titles = tag_name.subject, self._conventions.titles
+        lists = [each for each in self._lists if naming.mention(subject, titles[each[0]]) == 1]
+        if not lists and tag_name.marking and "".join(subject) not in self._conventions.titled:
+            lists = list(self._lists)
+        found = ((each[0], self._lists[each].get(number)) for each in lists)
+        return next(((dataset, title) for dataset, title in found if title), None)
 
 
 def _words(tag: str) -> Words:

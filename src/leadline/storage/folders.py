@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -16,6 +17,7 @@ import pyarrow as pa
 from leadline.model.errors import MissingExtraError
 from leadline.model.loads import LakeError
 from leadline.storage.clouds import CLOUDS, CloudClient, cloud_client
+from leadline.storage.ranges import RangeFile
 
 
 @dataclass(frozen=True)
@@ -206,7 +208,8 @@ class ObjectFolder(Folder):
 
     def _open(self, path: str) -> Any:
         with self._store() as store:
-            return _Download(store, self._key(path))
+            key = self._key(path)
+            return RangeFile(partial(_download, store, key), int(store.head(key)["size"]))
 
     @contextmanager
     def create(self, path: str) -> Iterator[Any]:
@@ -283,25 +286,8 @@ def open_folder(location: str) -> Folder:
     return ObjectFolder(f"{scheme}://{rest.rstrip('/')}")
 
 
-class _Download(io.RawIOBase):
-    def __init__(self, store: Any, key: str) -> None:
-        self._store, self._key = store, key
-        self._size, self._place = int(store.head(key)["size"]), 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._place = (0, self._place, self._size)[whence] + offset
-        return self._place
-
-    def read(self, size: int = -1) -> bytes:
-        start = self._place
-        self._place = end = self._size if size < 0 else min(start + size, self._size)
-        return bytes(self._store.get_range(self._key, start=start, end=end)) if end > start else b""
+def _download(store: Any, key: str, start: int, size: int) -> bytes:
+    return bytes(store.get_range(key, start=start, end=start + size))
 
 
 class _Upload(io.RawIOBase):

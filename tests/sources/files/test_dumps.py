@@ -157,6 +157,18 @@ def test_a_directory_of_pg_dump_may_lie_in_an_archive(postgresql_shop, data, tmp
     assert {(s.removeprefix("backup/"), name): v for (s, name), v in found.items()} == expected
 
 
+def test_a_directory_s_large_objects_and_missing_files_are_gaps(postgres, data):
+    tables = "; ".join(f"create table {name} as select 1 id" for name in "ab")
+    run_postgres(postgres, f"{tables}; select lo_from_bytea(0, 'Ann')")
+    folder = pg_dump(postgres, data / "backup", "--format=directory")
+    assert "Large objects" in str(read_all(folder)["toc (other text)"].columns["problem"])
+
+    max(folder.glob("[0-9]*.dat.gz")).unlink()
+
+    found = read_all(folder)
+    assert found["a"].columns == {"id": [1]} and found["b"].lost_rows
+
+
 def findings_and_lake(source, folder):
     """By table: all that a scan finds but the table's own name, and the rows that a load writes."""
     folder.mkdir()
@@ -451,6 +463,17 @@ def test_rows_are_read_once_wherever_blocks_and_splits_end(data, monkeypatch, is
     batches = [batch for split in splits for batch in source.read(split, ReadLog())]
     assert len(splits) > 20
     assert [name for batch in batches for name in batch["name"].to_pylist()] == names
+
+
+def test_an_estimate_gives_each_table_its_own_share_of_the_dump(data):
+    source, datasets = crawl(write(data / "b.sql", COPY + INSERTS.replace(" t ", " u ")))
+    assert [(source.guess_rows(d), source.estimate_bytes(d)) for d in datasets] == [(2, 8), (2, 18)]
+
+
+def test_sqlite_makes_a_number_of_a_text_that_spells_one(data):
+    script = "PRAGMA x; CREATE TABLE t (a date, b date); INSERT INTO t VALUES (' 12', '1-2');"
+    found = read_one(write(data / "b.sql", script))
+    assert (found.dataset.columns[0].type, found.columns) == ("integer", {"a": [12], "b": ["1-2"]})
 
 
 def test_tables_of_one_name_in_two_dumps_land_apart(data, workspace):

@@ -248,7 +248,10 @@ class Statement(Generic[T]):
                     self._connector.cancel(*running)
 
     def _next(self) -> Any:
-        """The wait for a free connection does not count towards the timeout."""
+        """The wait for a free connection does not count towards the timeout.
+
+        So a statement that got its connection only late in the wait is given another.
+        """
         timeout = self._connector.address.statement_timeout
         while True:
             with suppress(Empty):

@@ -32,6 +32,7 @@ Types = Mapping[str, Reading | Readings]
 
 _FIXED_POINT = re.compile(r"(?:numeric|decimal|dec|number) ?\((\d+)(?:, ?(-?\d+))?\)( .*)?")
 
+FETCH_FIRST = "fetch first {0} rows only"
 STANDARD_TYPES: Types = {
     r"bool(ean)?": r.BOOLEAN,
     r"(tiny|small|medium|big|byte)?int(eger)?": r.INTEGER,
@@ -60,6 +61,7 @@ class Dialect(Connector):
     """By a regular expression for the native type, in lower case and without its sizes."""
     other_type = r.TEXT
     text_cast = "cast({0} as varchar(4000))"
+    limit = "limit {0}"
     random = "random()"
     """A number from 0 to 1 that differs for each row."""
     count = "count({0})"
@@ -218,7 +220,7 @@ class Dialect(Connector):
         return None
 
     def limited(self, select: str, rows: int) -> str:
-        return f"{select} limit {rows}"
+        return f"{select} {self.limit.format(rows)}"
 
     def shuffled(self, select: str, rows: int) -> str:
         return self.limited(f"{select} order by {self.random}", rows)

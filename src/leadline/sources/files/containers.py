@@ -17,9 +17,10 @@ from leadline.sources.documents.formats import extension, reader_for
 from leadline.sources.documents.pieces import Inner, Part, Piece
 from leadline.sources.files.file import File
 from leadline.sources.files.formats import registry
-from leadline.sources.files.spool import BLOCK_BYTES, ReadAt, Spool, open_range
+from leadline.sources.files.spool import BLOCK_BYTES, Spool, open_range
 from leadline.sources.signatures import identify
 from leadline.sources.stores.base import FolderFilter, Store, StoredFile
+from leadline.storage.ranges import ReadAt
 
 _TARS = ("tar", "tgz", "tbz", "tbz2", "txz", "tzst")
 _MAILS = ("eml", "emlx", "mbox", "msg")

@@ -1,7 +1,6 @@
 """Reading at any offset from bytes that can only be made in order, as unpacked ones are."""
 
 import io
-import os
 import sys
 import threading
 import weakref
@@ -9,12 +8,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, BinaryIO, Self
 
 from leadline.sources.stores.blocks import BlockCache
+from leadline.storage.ranges import RangeFile, ReadAt
 
 BLOCK_BYTES = 1 << 20
 _BUFFER_BYTES = 16 << 10
-
-ReadAt = Callable[[int, int], bytes]
-"""Takes an offset and a size. It gives fewer bytes only at the end."""
 
 _caches = weakref.WeakValueDictionary[str, BlockCache]()
 """All spools share one, and so one budget of memory. It goes when the last of them does."""
@@ -88,30 +85,5 @@ def _even_blocks(produce: Callable[[], Iterable[bytes]]) -> Iterator[Any]:
 
 
 def open_range(read_at: ReadAt, start: int = 0, size: int = sys.maxsize) -> BinaryIO:
-    """A seekable file of some of the bytes. It holds nothing open."""
-    return io.BufferedReader(_Range(read_at, start, size), _BUFFER_BYTES)
-
-
-class _Range(io.RawIOBase):
-    def __init__(self, read_at: ReadAt, start: int, size: int) -> None:
-        self._read_at, self._start, self._size, self._at = read_at, start, size, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        at = offset + (0, self._at, self._size)[whence]
-        if at < 0:
-            raise OSError("negative position")
-        self._at = at
-        return at
-
-    def readinto(self, buffer: Any) -> int:
-        wanted = min(len(buffer), self._size - self._at)
-        content = self._read_at(self._start + self._at, wanted) if wanted > 0 else b""
-        buffer[: len(content)] = content
-        self._at += len(content)
-        return len(content)
+    """A seekable file of some of the bytes."""
+    return io.BufferedReader(RangeFile(read_at, size, start), _BUFFER_BYTES)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any, ClassVar, Generic, TypeVar
@@ -158,6 +158,19 @@ class KeptRows(Generic[BatchT]):
             return None
         log.absorb(own_log)
         return batches
+
+
+def placed(inner: Dataset, dataset: Dataset) -> Dataset:
+    """A table as its own database lists it, at the place that its file gives it."""
+    return replace(
+        inner,
+        source=dataset.source,
+        path=dataset.path,
+        name=dataset.name,
+        schema=dataset.schema,
+        layout={**inner.layout, **dataset.layout},
+        hidden_values=dataset.hidden_values,
+    )
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Reads remote files in blocks, and caches these so that a scan fetches each byte once."""
 
-import io
 import os
 import shutil
 import threading
@@ -10,7 +9,6 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Any
 
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
@@ -135,46 +133,24 @@ class Blocks:
                 self._arrival.notify_all()
 
 
-class RangeFile(io.RawIOBase):
-    """The longer it is read straight on, the further it fetches ahead."""
+class ReadAhead:
+    """The longer a file is read straight on, the further this fetches ahead."""
 
     def __init__(self, file: StoredFile, fetch: Fetch, blocks: Blocks) -> None:
         self._file, self._fetch, self._blocks = file, fetch, blocks
-        self._at = self._run_start = 0
+        self._run_start = self._run_end = 0
         self._last = -1, b""
 
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        at = offset + (0, self._at, self._file.size)[whence]
-        if at < 0:
-            raise OSError("negative position")
-        if at != self._at:
-            self._at = self._run_start = at
-        return at
-
-    def readall(self) -> bytes:
-        return b"".join(self._take(self._file.size))
-
-    def readinto(self, buffer: Any) -> int:
-        target, filled = memoryview(buffer).cast("B"), 0
-        for piece in self._take(len(target)):
-            target[filled : filled + len(piece)] = piece
-            filled += len(piece)
-        return filled
-
-    def _take(self, size: int) -> Iterator[memoryview]:
-        end = min(self._at + size, self._file.size)
-        ahead = (self._at - self._run_start) // BLOCK_BYTES
-        while self._at < end:
-            index, offset = divmod(self._at, BLOCK_BYTES)
+    def read_at(self, start: int, size: int) -> bytes:
+        if start != self._run_end:
+            self._run_start = start
+        self._run_end = end = start + size
+        ahead, pieces = (start - self._run_start) // BLOCK_BYTES, []
+        while start < end:
+            index, offset = divmod(start, BLOCK_BYTES)
             if index != self._last[0]:
                 wanted = max((end - 1) // BLOCK_BYTES - index + 1, ahead)
                 self._last = index, self._blocks.get(self._file, index, wanted, self._fetch)
-            piece = memoryview(self._last[1])[offset : offset + end - self._at]
-            self._at += len(piece)
-            yield piece
+            pieces.append(memoryview(self._last[1])[offset : offset + end - start])
+            start += len(pieces[-1])
+        return b"".join(pieces)

@@ -12,9 +12,10 @@ from typing import Any, BinaryIO, NamedTuple
 from leadline.model.errors import DatasetError, LeadlineError, MissingExtraError, SourceError
 from leadline.sources.base import Address
 from leadline.sources.stores.base import CHANGED, FolderFilter, Store, StoredFile, Unlisted
-from leadline.sources.stores.blocks import Blocks, RangeFile
+from leadline.sources.stores.blocks import Blocks, ReadAhead
 from leadline.sources.stores.connection import Connection, Entry, cause
 from leadline.sources.stores.services import Target
+from leadline.storage.ranges import RangeFile
 
 
 class _Session(NamedTuple):
@@ -63,7 +64,8 @@ class RemoteStore(Store):
         blocks = self._session().blocks
         with _reporting(DatasetError, "The file cannot be opened"):
             file = self._listed.get(path) or self._remember(path, self._stat(path))
-        return BufferedReader(RangeFile(file, partial(self._fetch, file), blocks))
+        reader = ReadAhead(file, partial(self._fetch, file), blocks)
+        return BufferedReader(RangeFile(reader.read_at, file.size))
 
     def close(self) -> None:
         with self._lock:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from leadline.sources.databases import readings as r
-from leadline.sources.databases.dialect import Dialect
+from leadline.sources.databases.dialect import FETCH_FIRST, Dialect
 
 _READ_ONLY = 1
 
@@ -15,6 +15,7 @@ class Db2(Dialect):
     driver = "db2+ibm_db"
     system_schemas = "sys(ibm.*|cat|fun|proc|public|stat|tools|accel)|nullid|sqlj"
     random = "rand()"
+    limit = FETCH_FIRST
     count = "count_big({0})"
     sizes = """select rtrim(tabschema), tabname, card, greatest(card, 0) * avgrowsize
         from syscat.tables"""
@@ -59,6 +60,3 @@ class Db2(Dialect):
     def error_code(self, error: BaseException) -> str:
         found = re.search(r"SQLSTATE=(\w{5})", str(error))
         return found[1] if found else ""
-
-    def limited(self, select: str, rows: int) -> str:
-        return f"{select} fetch first {rows} rows only"

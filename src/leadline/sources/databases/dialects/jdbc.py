@@ -15,7 +15,7 @@ from leadline.sources.base import Address, CrawlScope
 from leadline.sources.databases import readings as r
 from leadline.sources.databases import urls
 from leadline.sources.databases.connections import Connections
-from leadline.sources.databases.dialect import Dialect
+from leadline.sources.databases.dialect import FETCH_FIRST, Dialect
 from leadline.sources.databases.dialects import jdbc_bridge
 from leadline.sources.databases.dialects.jdbc_bridge import column_type
 from leadline.sources.databases.dialects.other import Other
@@ -43,10 +43,8 @@ _REFERENCE = ("FKCOLUMN_NAME", "PKTABLE_CAT", "PKTABLE_SCHEM", "PKTABLE_NAME", "
 
 
 class _Standard(Dialect):
+    limit = FETCH_FIRST
     random = "{fn rand()}"  # JDBC's escape, which each driver translates.
-
-    def limited(self, select: str, rows: int) -> str:
-        return f"{select} fetch first {rows} rows only"
 
 
 class _Derby(_Standard):

@@ -2,6 +2,9 @@
 
 A row is one packet, in which each value follows its length. PyMySQL still reads every packet that
 is not a plain row in its buffer, so errors, huge rows and the result's end remain its concern.
+
+PyMySQL has no public way to a result's bytes, so this uses private members, and pyproject.toml
+bounds its version. Every test that reads from MariaDB passes through all of them.
 """
 
 from collections.abc import Iterator

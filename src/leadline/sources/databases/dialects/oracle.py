@@ -11,7 +11,7 @@ from leadline.model.datasets import Dataset
 from leadline.sources.databases import failures
 from leadline.sources.databases import readings as r
 from leadline.sources.databases.connections import Connections
-from leadline.sources.databases.dialect import Dialect, execute
+from leadline.sources.databases.dialect import FETCH_FIRST, Dialect, execute
 from leadline.sources.databases.readings import Reading, Readings
 from leadline.sources.databases.sink import Sink
 
@@ -41,6 +41,7 @@ class Oracle(Dialect):
     lends_snapshots = True  # A read-only transaction sees one moment.
     text_cast = "to_char({0})"
     random = "dbms_random.value"
+    limit = FETCH_FIRST
     sizes = "select owner, table_name, num_rows, num_rows * avg_row_len from all_tables"
     # The subquery fails for a table that has no SCNs, such as an external one.
     state = """
@@ -121,9 +122,6 @@ class Oracle(Dialect):
             super().read(cursor, sql, sink)
         for frame in frames or ():
             sink.add_table(pa.table(frame))
-
-    def limited(self, select: str, rows: int) -> str:
-        return f"{select} fetch first {rows} rows only"
 
 
 # So that the text of a date, in a condition, means the same to every user.

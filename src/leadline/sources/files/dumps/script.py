@@ -12,8 +12,9 @@ from leadline.sources.encodings import NOT_TEXT, TextEncoding
 from leadline.sources.files.dumps.pg_restore import restored
 from leadline.sources.files.dumps.syntax import pattern
 from leadline.sources.files.file import BLOCK_BYTES, HEAD_BYTES, File
-from leadline.sources.files.spool import ReadAt, Spool
+from leadline.sources.files.spool import Spool
 from leadline.sources.signatures import identify
+from leadline.storage.ranges import ReadAt
 
 _TAIL_BYTES = 4096
 _DECLARED = pattern(

@@ -22,7 +22,7 @@ from leadline.sources.files.dumps.flavor import MISFITS, Flavor, ValueLog
 from leadline.sources.files.dumps.inserts import split_inserts
 from leadline.sources.files.dumps.literals import literal_cells
 from leadline.sources.files.dumps.script import DumpScript
-from leadline.sources.files.table import SPLIT_BYTES, UNPARSED_ROWS, Field, Table
+from leadline.sources.files.table import SPLIT_BYTES, UNPARSED_ROWS, Field, Table, placed
 
 _MOST_THREADS = 4
 _UNFIT = "values that its declared type does not allow"
@@ -159,19 +159,9 @@ class DumpTable(Table):
         return {name: without_personal(name) for name in self.inner.column_names}
 
     def declare(self, dataset: Dataset) -> Dataset:
-        inner = self.inner
-        columns = tuple(map(self._column, inner.columns))
-        return replace(
-            inner,
-            source=dataset.source,
-            path=dataset.path,
-            name=dataset.name,
-            schema=dataset.schema,
-            layout=dataset.layout,
-            hidden_values=dataset.hidden_values,
-            columns=columns,
-            notes=(*dataset.notes, *filter(None, map(self._type_note, columns))),
-        )
+        columns = tuple(map(self._column, self.inner.columns))
+        notes = (*dataset.notes, *filter(None, map(self._type_note, columns)))
+        return replace(placed(self.inner, dataset), columns=columns, notes=notes)
 
     def _column(self, declared: Column) -> Column:
         reading = self._reading(declared.name)

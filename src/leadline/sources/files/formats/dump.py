@@ -25,6 +25,7 @@ from leadline.sources.files.dumps.literals import evaluate
 from leadline.sources.files.dumps.mysql import MysqlDump
 from leadline.sources.files.dumps.outline import DumpOutline, Passage
 from leadline.sources.files.dumps.postgresql import PostgresqlDump
+from leadline.sources.files.dumps.schema import DumpSchema
 from leadline.sources.files.dumps.script import DumpScript
 from leadline.sources.files.dumps.sqlite import SqliteDump
 from leadline.sources.files.dumps.sqlserver import SqlServerDump
@@ -49,7 +50,7 @@ def inspect(file: File, options: FileOptions) -> list[Found]:
     outline = DumpOutline(script, flavor)
     if not (outline.writes_rows or any(start.search(script.head) for start, _ in flavor.frames)):
         return [DocumentText(file)]
-    found: list[Found] = [*_Tables(script, flavor, outline)]
+    found: list[Found] = [*_Tables(script, flavor, outline.schema)]
     if outline.passages or not found:
         found.append(DocumentText(file, partial(_other_text, script, outline.passages)))
     return found
@@ -62,17 +63,17 @@ def _flavor(head: bytes) -> Flavor:
 
 
 class _Tables:
-    def __init__(self, script: DumpScript, flavor: Flavor, outline: DumpOutline) -> None:
-        self._script, self._flavor, self._outline = script, flavor, outline
+    def __init__(self, script: DumpScript, flavor: Flavor, schema: DumpSchema) -> None:
+        self._script, self._flavor, self._schema = script, flavor, schema
         is_system = flavor.dialect.is_system
-        self._tables = [t for t in outline.tables.values() if t.columns and not t.is_partition]
+        self._tables = [t for t in schema.tables.values() if t.columns and not t.is_partition]
         self._has_databases = len({t.database for t in self._tables if not is_system(t.schema)}) > 1
 
     def __iter__(self) -> Iterator[DumpTable]:
         return map(self._table, self._tables)
 
     def _namespace(self, table: DeclaredTable) -> tuple[str, ...]:
-        parts = table.database * self._has_databases, table.schema * self._outline.names_schemas
+        parts = table.database * self._has_databases, table.schema * self._schema.names_schemas
         return tuple(filter(None, parts))
 
     def _table(self, table: DeclaredTable) -> DumpTable:
@@ -113,7 +114,7 @@ class _Tables:
 
     def _native_type(self, declared: str) -> str:
         name = re.sub(r'["\[\]]', "", declared) if not declared.endswith("[]") else declared
-        return self._flavor.native_type(self._outline.domains.get(name, declared))
+        return self._flavor.native_type(self._schema.domains.get(name, declared))
 
     def _listing(self, table: DeclaredTable, kept: Sequence[str]) -> Listing:
         primary = _primary_key(table) if self._flavor.keys_forbid_nulls else ()
@@ -140,7 +141,7 @@ class _Tables:
             own = table.spelling(key.columns)
             if key.kind != FOREIGN:
                 yield from (row._replace(column=name) for name in own if not is_inherited)
-            elif parent := self._outline.find(key.parent, table):
+            elif parent := self._schema.find(key.parent, table):
                 theirs = parent.spelling(key.parent_columns) or _primary_key(parent)
                 schema = "\0".join(self._namespace(parent))
                 row = row._replace(parent_schema=schema, parent_table=parent.name)

@@ -14,7 +14,7 @@ from leadline.sources.databases.dialects.sqlite import SQLite
 from leadline.sources.databases.source import DatabaseSource
 from leadline.sources.files.file import File, stat_fingerprint
 from leadline.sources.files.options import FileOptions
-from leadline.sources.files.table import DocumentText, Field, Found, Table
+from leadline.sources.files.table import DocumentText, Field, Found, Table, placed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,17 +45,8 @@ class SqliteTable(Table):
                 yield from source.read(split, log)
 
     def declare(self, dataset: Dataset) -> Dataset:
-        inner = self.inner
-        return replace(
-            inner,
-            source=dataset.source,
-            path=dataset.path,
-            schema=dataset.schema,
-            layout={**inner.layout, **dataset.layout},
-            name=dataset.name,
-            hidden_values=dataset.hidden_values,
-            foreign_keys=tuple(replace(k, parent=k.parent[-1:]) for k in inner.foreign_keys),
-        )
+        keys = tuple(replace(key, parent=key.parent[-1:]) for key in self.inner.foreign_keys)
+        return replace(placed(self.inner, dataset), foreign_keys=keys)
 
 
 class _InMemory(SQLite):

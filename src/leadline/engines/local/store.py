@@ -1,9 +1,11 @@
 """Holds fetched rows in memory, and past its budget on disk under keys that only it knows."""
 
+import mmap
 import secrets
 import threading
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, groupby, pairwise
 from pathlib import Path
 from typing import BinaryIO, Protocol, TypeVar
@@ -21,6 +23,7 @@ _LEAST_CHUNK_BYTES, _MOST_CHUNK_BYTES = 2**20, 32 * 2**20
 _TINY_CHUNK_ROWS = 4096
 _CACHE_SIZED = 2**18
 _CIPHER_BLOCK = 16
+_SPARE_BYTES = 96 * 2**20
 
 
 class Chunk(Protocol):
@@ -31,18 +34,37 @@ class Chunk(Protocol):
     def read(self, columns: Sequence[str]) -> pa.Table: ...
 
 
+class _Heap:
+    """Hands freed pages back to the system. glibc keeps those that lie between blocks in use, and
+    over a long scan they come to several times what is in use."""
+
+    def __init__(self) -> None:
+        self._ceiling = 0
+
+    def trim(self) -> None:
+        """Only past the most that was ever in use, since each page costs time to get again."""
+        with suppress(OSError):  # Only Linux has the file, and glibc.
+            if _resident_bytes() > self._ceiling:
+                pa.default_memory_pool().release_unused()
+                self._ceiling = max(self._ceiling, _resident_bytes() + _SPARE_BYTES)
+
+
+def _resident_bytes() -> int:
+    return int(Path("/proc/self/statm").read_bytes().split()[1]) * mmap.PAGESIZE
+
+
 class SpillStore:
     def __init__(self, memory: int) -> None:
         self._free = memory
         self._chunk_bytes = min(max(memory // 8, _LEAST_CHUNK_BYTES), _MOST_CHUNK_BYTES)
         """Each thread that fetches gathers so much before the budget is asked."""
         self._lock = threading.RLock()
-        self._scratch = ScratchFolder()
+        self._scratch, self._heap = ScratchFolder(), _Heap()
 
     def keep(self, table: pa.Table) -> Chunk:
         size = table.get_total_buffer_size()
         if not self._reserve(size):
-            return _OnDisk(table, self._scratch.path / secrets.token_hex(8))
+            return _OnDisk(table, self._scratch.path / secrets.token_hex(8), self._heap)
         chunk = InMemory(table)
         weakref.finalize(chunk, self._reserve, -size)
         return chunk
@@ -102,9 +124,10 @@ class InMemory:
 class _OnDisk:
     """Each column is Arrow IPC under AES-GCM, so that it can be read alone and keeps its type."""
 
-    def __init__(self, table: pa.Table, path: Path) -> None:
+    def __init__(self, table: pa.Table, path: Path, heap: _Heap) -> None:
+        heap.trim()
         self.rows = len(table)
-        self._path = path
+        self._path, self._heap = path, heap
         self._key = secrets.token_bytes(32)
         self._extents: dict[str, tuple[int, int, bytes]] = {}
         weakref.finalize(self, path.unlink, missing_ok=True)
@@ -119,6 +142,7 @@ class _OnDisk:
                 self._extents[name] = start, len(clear), encryptor.tag
 
     def read(self, columns: Sequence[str]) -> pa.Table:
+        self._heap.trim()
         with self._path.open("rb") as file:
             arrays = [self._column(file, *self._extents[name]) for name in columns]
         return pa.Table.from_arrays(arrays, list(columns))

@@ -13,7 +13,7 @@ from leadline.engines.folds import Fold, Frequencies
 from leadline.model.conversions import ReadPlan
 from leadline.model.datasets import Dataset
 from leadline.model.measures import Inclusion
-from leadline.model.reading import ReadLog, ReadRequest
+from leadline.model.reading import ReadLog, ReadRequest, Sample
 from leadline.sources.base import Source, Split
 
 T = TypeVar("T")
@@ -78,6 +78,10 @@ class Rows(ABC):
     @abstractmethod
     def head(self, columns: Sequence[str], rows: int) -> pa.Table:
         """The first rows, in the source's order."""
+
+    def sampled(self, sample: Sample) -> Rows | None:
+        """A sample of these rows, where that costs less than to read their source again."""
+        return None
 
     def no_rows(self, columns: Sequence[str]) -> pa.RecordBatch:
         fields = [self.schema.field(name) for name in columns]

@@ -124,7 +124,10 @@ class Fetcher:
         sample = sample_for(sampling, counted.total)
         if sample is None:
             return self._all()
-        return replace(counted, rows=self._open(ReadRequest(sample=sample)))
+        # A database takes its own sample, and `whole` may then have only some of the columns.
+        whole = None if isinstance(self._source, SqlSource) else counted.whole
+        taken = whole.sampled(sample) if whole else None
+        return replace(counted, rows=taken or self._open(ReadRequest(sample=sample)))
 
     def _sampled_here(self, whole: RowsRead, sampling: Sampling | None) -> RowsRead:
         assert whole.rows

@@ -21,7 +21,7 @@ from leadline.workspace import Workspace
 from tests.sources.databases.awkward import AWKWARD
 from tests.support import databases
 from tests.support.databases import Database
-from tests.support.files import run_sqlite, write
+from tests.support.files import configure, run_sqlite, write
 from tests.support.postgres import run_postgres
 from tests.support.reading import crawl, read_all, read_one
 from tests.support.servers import program
@@ -474,6 +474,15 @@ def test_sqlite_makes_a_number_of_a_text_that_spells_one(data):
     script = "PRAGMA x; CREATE TABLE t (a date, b date); INSERT INTO t VALUES (' 12', '1-2');"
     found = read_one(write(data / "b.sql", script))
     assert (found.dataset.columns[0].type, found.columns) == ("integer", {"a": [12], "b": ["1-2"]})
+
+
+def test_a_sample_is_taken_from_the_rows_that_were_counted(data, workspace, monkeypatch):
+    reads, read = [], table.DumpTable.read
+    monkeypatch.setattr(table.DumpTable, "read", lambda *a: reads.append(1) or read(*a))
+    configure(baseline={"sample": {"random": 1}})
+    workspace.scan(write(data / "b.sql", COPY))
+    report = workspace.dataset("t")
+    assert (report.rows, report.sampled_rows, len(reads)) == (2, 1, 1)
 
 
 def test_tables_of_one_name_in_two_dumps_land_apart(data, workspace):

@@ -18,7 +18,7 @@ from leadline.engines.local.values import LocalValues
 from leadline.engines.sampling import first_rows, take_sample
 from leadline.model.conversions import ReadPlan
 from leadline.model.datasets import Dataset
-from leadline.model.reading import ReadLog, ReadRequest
+from leadline.model.reading import ReadLog, ReadRequest, Sample
 from leadline.sources.base import Source, SqlSource, from_one_state
 
 T = TypeVar("T")
@@ -70,6 +70,12 @@ class LocalRead:
             log.absorb(each or ReadLog())
         return log
 
+    def sampled(self, sample: Sample) -> "LocalRead":
+        request = replace(self._request, sample=sample)
+        read = LocalRead(self.executor, self._source, self._dataset, request)
+        read._chunks = self._keep(take_sample(self.batches(self.schema.names), sample))
+        return read
+
     def _held(self) -> list[Chunk]:
         with self._lock:
             if self._chunks is None:
@@ -110,6 +116,9 @@ class LocalRows(Rows):
 
     def with_plan(self, plan: ReadPlan) -> Rows:
         return self if plan == self._plan else LocalRows(self._read, plan)
+
+    def sampled(self, sample: Sample) -> Rows:
+        return LocalRows(self._read.sampled(sample), self._plan)
 
     def each_column(self, columns: Sequence[str], visit: Callable[[Values], T]) -> list[T]:
         executor = self._read.executor

@@ -256,3 +256,23 @@ def test_a_scan_that_could_not_reach_the_server_does_not_fail_it(people, monkeyp
     results = people.call("load", people.source, mask=True)
 
     assert [(each.name, each.error) for each in results] == [("other", None), ("people", None)]
+
+
+def test_odd_tables_and_one_that_is_denied_do_not_hinder_the_others(server):
+    server.run("""
+        create table "it's {odd} 100%" (id int); insert into "it's {odd} 100%" values (1);
+        create table parts (id int) partition by list (id);
+        create table part1 partition of parts default; insert into parts values (1);
+        create table blank (id int);
+        create schema closed; create table closed.t (id int);
+        create user odd_reader; grant select on all tables in schema public to odd_reader""")
+    reader = type(server)(server.source.replace("postgres@", "odd_reader@"), server.lake)
+
+    def rows_read():
+        return {each.name: each.rows_read for each in reader.call("load", reader.source)}
+
+    assert sorted(rows_read().values(), key=str) == [0, 1, 1, None]
+    assert sorted(rows_read().values(), key=str) == [0, 0, 0, None]
+    server.run("insert into part1 values (2); insert into blank values (1)")
+    assert rows_read()["parts"] == 2
+    assert reader.query("from blank") == [(1,)]

@@ -19,7 +19,7 @@ from leadline.sources.documents.pieces import (
     Unread,
     labelled,
 )
-from leadline.sources.documents.sheets import number_text, varint
+from leadline.sources.documents.sheets import number_text
 
 _VARINT, _BYTES = 0, 2
 _FIXED_SIZES = {1: 8, 5: 4}
@@ -49,11 +49,11 @@ class _Message:
         self._blobs: defaultdict[int, list[bytes]] = defaultdict(list)
         at = 0
         while at < len(content):
-            key, at = varint(content, at)
+            key, at = _varint(content, at)
             if key & 7 == _VARINT:
-                self._numbers[key >> 3], at = varint(content, at)
+                self._numbers[key >> 3], at = _varint(content, at)
             elif key & 7 == _BYTES:
-                length, at = varint(content, at)
+                length, at = _varint(content, at)
                 self._blobs[key >> 3].append(content[at : at + length])
                 at += length
             else:
@@ -107,7 +107,7 @@ def _blocks(content: bytes, budget: Budget) -> Iterator[bytes]:
     at = 0
     while at < len(content):
         end = at + 4 + int.from_bytes(content[at + 1 : at + 4], "little")
-        budget.spend(varint(content, at + 4)[0])
+        budget.spend(_varint(content, at + 4)[0])
         yield bytes(cramjam.snappy.decompress_raw(content[at + 4 : end]))
         at = end
 
@@ -116,7 +116,7 @@ def _objects(content: bytes) -> Iterator[tuple[int, bytes]]:
     """Each object has a header that lists the type and length of its messages."""
     at = 0
     while at < len(content):
-        length, at = varint(content, at)
+        length, at = _varint(content, at)
         header = _Message(content[at : at + length])
         at += length
         for message in header.messages(2):
@@ -136,3 +136,15 @@ def _decimal128(content: bytes) -> str:
     bits = int.from_bytes(content, "little")
     exponent = (bits >> 113 & 0x3FFF) - _DECIMAL_BIAS
     return number_text(float(f"{'-' * (bits >> 127)}{bits & (1 << 113) - 1}e{exponent}"))
+
+
+def _varint(content: bytes, at: int) -> tuple[int, int]:
+    """The number at an offset, seven bits a byte, and the offset after it."""
+    if content[at] < 0x80:
+        return content[at], at + 1
+    number = 0
+    for index, byte in enumerate(content[at : at + 10]):
+        number |= (byte & 0x7F) << 7 * index
+        if byte < 0x80:
+            return number, at + index + 1
+    raise ValueError("unfinished number")

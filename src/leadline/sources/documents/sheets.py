@@ -17,18 +17,6 @@ def number_text(number: float) -> str:
     return str(int(number)) if number.is_integer() else f"{number:.15g}"
 
 
-def varint(content: bytes, at: int) -> tuple[int, int]:
-    """The number at an offset, seven bits a byte, and the offset after it."""
-    if content[at] < 0x80:
-        return content[at], at + 1
-    number = 0
-    for index, byte in enumerate(content[at : at + 10]):
-        number |= (byte & 0x7F) << 7 * index
-        if byte < 0x80:
-            return number, at + index + 1
-    raise ValueError("unfinished number")
-
-
 def header_text(coded: str) -> Text:
     """Nothing for the word "Page" by itself, in any language, which programs put there unasked."""
     text = _HEADER_CODE.sub(" ", coded)

@@ -13,17 +13,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from io import BytesIO
-from itertools import product
+from itertools import dropwhile, islice, product
 from typing import Any, NamedTuple
 
 import olefile
 from lxml import etree
+from pyxlsb2 import recordtypes as xlsb
+from pyxlsb2.recordreader import RecordReader
+from pyxlsb2.records import CellRecord
 
 from leadline.model.errors import DatasetError
 from leadline.sources import limits
 from leadline.sources.documents import xls
 from leadline.sources.documents.markup import SAFE_XML, xml_tree
-from leadline.sources.documents.sheets import varint
 from leadline.sources.files.formats.number_formats import code_format, format_of_shown
 from leadline.sources.signatures import identify
 
@@ -149,58 +151,41 @@ class _Xlsx(_Zipped):
 
 
 class _Xlsb(_Zipped):
-    """After [MS-XLSB]."""
-
-    _ROW, _TEXT, _FORMAT, _STYLE, _SHEET, _CELL_STYLES = 0, 19, 44, 47, 156, 617
-    _BLANK, _SHARED, _SHORT = 1, 7, 11
-    """A kind of cell plus `_SHORT` is that kind in the next column, without its number."""
-
     def code_formats(self, sheet: int) -> dict[Place, str]:
-        records = list(self._records(self._part("xl/styles.bin")))
-        given = {body[:2]: _wide_text(body, 2) for kind, body in records if kind == self._FORMAT}
-        first = next((n for n, (kind, _) in enumerate(records) if kind == self._CELL_STYLES), 0)
-        styles = (body[2:4] for kind, body in records[first:] if kind == self._STYLE)
-        if not (codes := _codes(map(given.get, styles))):
+        records = list(RecordReader(self._part("xl/styles.bin")))
+        given = {record.fmtId: record.fmtCode for kind, record in records if kind == xlsb.FMT}
+        of_cells = dropwhile(lambda each: each[0] != xlsb.BEGIN_CELL_XFS, records)
+        formats = (given.get(record.numFmtId) for kind, record in of_cells if kind == xlsb.XF)
+        if not (codes := _codes(formats)):
             return {}
-        workbook = self._records(self._part("xl/workbook.bin"))
-        keys = [_wide_text(body, 8) for kind, body in workbook if kind == self._SHEET]
-        cells = self._cells(self._linked("workbook.bin", keys[sheet]))
-        styled = ((row, column, _number(body[:3])) for row, column, _, body in cells)
-        return {(row, column): codes[style] for row, column, style in styled if style in codes}
+        workbook = RecordReader(self._part("xl/workbook.bin"))
+        keys = (record.rId for kind, record in workbook if kind == xlsb.BUNDLE_SH)
+        cells = self._cells(self._linked("workbook.bin", next(islice(keys, sheet, None))))
+        return {(row, cell.c): codes[cell.style] for row, cell in cells if cell.style in codes}
 
     def _sizes(self) -> Iterator[_Size]:
-        texts = self._records(self._part("sharedstrings.bin"))
-        lengths = [_number(body[1:5]) for kind, body in texts if kind == self._TEXT]
+        texts = RecordReader(self._part("sharedstrings.bin"))
+        lengths = [len(record.t) for kind, record in texts if kind == xlsb.SST_ITEM]
         for sheet in self._sheets("bin"):
             rows, columns, shared = [], [], []
-            for row, column, kind, body in self._cells(sheet):
+            for row, cell in self._cells(sheet):
                 rows.append(row)
-                columns.append(column)
-                if kind == self._SHARED:
-                    shared.append(_number(body[4:8]))
+                columns.append(cell.c)
+                if cell.brt == xlsb.CELL_ISST:
+                    shared.append(cell.v)
             yield _Size.of(rows, columns, _shared_text(shared, lengths))
 
-    def _cells(self, sheet: bytes) -> Iterator[tuple[int, int, int, bytes]]:
-        """Each filled one's row, column and kind, and its style followed by its value."""
-        row = column = 0
-        for kind, body in self._records(sheet):
-            if kind == self._ROW:
-                row = _number(body[:4])
-            elif kind < self._TEXT:
-                if kind > self._SHORT:
-                    kind, column = kind - self._SHORT, column + 1
-                else:
-                    column, body = _number(body[:4]), body[4:]
-                if kind != self._BLANK:
-                    yield row, column, kind, body
-
     @staticmethod
-    def _records(part: bytes) -> Iterator[tuple[int, bytes]]:
-        at = 0
-        while at < len(part):
-            kind, at = varint(part, at)
-            size, at = varint(part, at)
-            yield kind, part[at : (at := at + size)]
+    def _cells(sheet: bytes) -> Iterator[tuple[int, CellRecord]]:
+        """Each filled one, with its row."""
+        row = 0
+        for kind, record in RecordReader(sheet):
+            if kind == xlsb.ROW_HDR:
+                row = record.r
+            elif isinstance(record, CellRecord) and kind != xlsb.CELL_BLANK:
+                yield row, record
+            elif kind == xlsb.END_SHEET_DATA:
+                return
 
 
 class _OdsSurvey(NamedTuple):
@@ -287,7 +272,8 @@ class _Xls(WorkbookParts):
         lengths = [len(text) for chunks in tables for text in xls.shared_texts(chunks)]
 
         def size(sheet: list[xls.BiffRecord]) -> _Size:
-            shared = (_number(chunks[0][6:10]) for kind, chunks in sheet if kind == xls.SHARED)
+            bodies = (chunks[0] for kind, chunks in sheet if kind == xls.SHARED)
+            shared = (int.from_bytes(body[6:10], "little") for body in bodies)
             rows, columns, _ = list(zip(*_cells(sheet), strict=True)) or ((), (), ())
             return _Size.of(rows, columns, _shared_text(shared, lengths))
 
@@ -326,11 +312,3 @@ def _shared_text(numbers: Iterable[int], lengths: Sequence[int]) -> int:
 
 def _column(letters: bytes) -> int:
     return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters))) - 1
-
-
-def _number(content: bytes) -> int:
-    return int.from_bytes(content, "little")
-
-
-def _wide_text(body: bytes, at: int) -> str:
-    return body[at + 4 :][: 2 * _number(body[at : at + 4])].decode("utf-16-le", "replace")

@@ -1,6 +1,6 @@
 """Takes an erased person out of every file of a lake, and then searches it to prove that."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import reduce
@@ -46,6 +46,8 @@ class LakeEraser:
     erasure: Erasure
     committer: Committer
     progress: Callable[[Progress], None] = lambda _: None
+    values: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Those that the search has met, by their masks. They spare hashing every key of the lake."""
     _surveyed: dict[tuple[str, str], tuple[int, int]] = field(default_factory=dict)
     """Files never change, so what the plan found in one still holds."""
 
@@ -95,7 +97,8 @@ class LakeEraser:
             state.origin,
             held.content.columns.names,
         )
-        return replace(found.for_table(state.key, policy), masked=policy.treated(Treatment.HASH))
+        found = found.for_table(state.key, policy).knowing(self.values)
+        return replace(found, masked=policy.treated(Treatment.HASH))
 
     def _counted(self, path: str, table: TargetTable) -> ErasedTable:
         now, past = (self._survey(table, held) for held in (table, history.open_history(table)))

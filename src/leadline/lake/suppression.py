@@ -4,7 +4,7 @@ Loads, verifications and the erasure itself all pass rows through a `Suppression
 A load does so before it writes, so that not even a killed one leaves such a row behind.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from hashlib import blake2b
@@ -26,6 +26,7 @@ from leadline.arrays.identifiers import (
     texts_at,
     words_of,
 )
+from leadline.arrays.text import canonical_text
 from leadline.arrays.types import is_text
 from leadline.lake.masking import Masker, without_leading_zeros
 from leadline.lake.tables.state import MaskPolicy
@@ -56,12 +57,20 @@ class HashedKeys:
 
     columns: tuple[str, ...]
     hashes: npt.NDArray[np.bytes_] = field(repr=False)
+    first_values: frozenset[str] | None = field(default=None, repr=False)
+    """Those of the first column, where all are at hand. Other rows then need no hash."""
     """Sorted."""
 
     @classmethod
     def of(cls, columns: Sequence[str], hashes: Iterable[str | bytes]) -> "HashedKeys":
         listed = hashes if isinstance(hashes, np.ndarray) else list(hashes)
         return cls(tuple(columns), np.unique(np.array(listed, f"S{len(NO_VALUE) * len(columns)}")))
+
+    def knowing(self, values: Mapping[str, str]) -> "HashedKeys":
+        """Given some values by their masks."""
+        masks = {each[: len(NO_VALUE)].decode() for each in self.hashes.tolist()}
+        is_known = masks <= values.keys()
+        return replace(self, first_values=frozenset(values[m] for m in masks)) if is_known else self
 
     def has(self, masks: Sequence[pa.Array]) -> Flags:
         rows = row_hashes(masks)
@@ -111,10 +120,10 @@ class HashedIdentifiers:
     def _may_hold(self, texts: pa.Array) -> Flags:
         distinct = texts.fill_null("").dictionary_encode()
         spaced = _spaced_words(distinct.dictionary)
-        found, tags = np.zeros(len(spaced), np.bool_), np.array(list(self.tags), np.int64)
+        found, tags = np.zeros(len(spaced), np.bool_), pa.array(self.tags, pa.int64())
 
         def is_tagged(hashes: Hashes) -> Flags:
-            return np.isin(_tags(self.masker, hashes), tags, kind="table")
+            return np.asarray(pc.is_in(_tags(self.masker, hashes), tags))
 
         words = pc.ascii_split_whitespace(spaced)
         owners = pc.list_parent_indices(words).to_numpy()
@@ -236,6 +245,14 @@ class Suppression:
     ) -> "Suppression":
         return replace(self, rules=self.rules + rules, key=tuple(key), as_numbers=policy.as_numbers)
 
+    def knowing(self, values: Mapping[str, str]) -> "Suppression":
+        """The same, but quicker. It is given some values by their masks."""
+        rules = (
+            replace(r, by=r.by.knowing(values)) if isinstance(r.by, HashedKeys) else r
+            for r in self.rules
+        )
+        return replace(self, rules=tuple(rules))
+
     def theirs(self, batch: pa.RecordBatch) -> Flags:
         """The rows that are removed or kept blanked as a whole, whatever others mention."""
         found = np.zeros(len(batch), np.bool_)
@@ -260,18 +277,27 @@ class Suppression:
         others = self.masker(masks.filter(is_clear)).cast(masks.type)
         return pc.replace_with_mask(masks, is_clear, others)
 
+    def _having(self, keys: HashedKeys, batch: pa.RecordBatch) -> Flags:
+        first = keys.columns[0]
+        if keys.first_values is None or first in self.masked:
+            return keys.has(self.masks(batch, keys.columns))
+        known = pa.array(keys.first_values, pa.large_string())
+        near = np.array(pc.is_in(canonical_text(batch[first]), known))
+        near[near] = keys.has(self.masks(batch.filter(near), keys.columns))
+        return near
+
     def _picked(self, rule: SuppressionRule, batch: pa.RecordBatch) -> Flags:
         found, present = np.zeros(len(batch), np.bool_), set(batch.schema.names)
         if isinstance(rule.by, HashedKeys):
             columns = rule.by.columns
             if present.issuperset(columns):
-                found = rule.by.has(self.masks(batch, columns))
+                found = self._having(rule.by, batch)
                 if numeric := self.as_numbers.difference(self.masked).intersection(columns):
                     bare = (
                         without_leading_zeros(batch[c]) if c in numeric else batch[c]
                         for c in columns
                     )
-                    found |= rule.by.has(self.masks(pa.record_batch(list(bare), columns), columns))
+                    found |= self._having(rule.by, pa.record_batch(list(bare), columns))
         elif present.issuperset(self.identity.owners):
             for kind, slot in self.identity.slots:
                 if present.issuperset(slot.columns):

@@ -194,7 +194,7 @@ class Unmasker:
 
     def __init__(self, masker: Masker) -> None:
         self._masker, self._lock = masker, threading.Lock()
-        self._values: dict[str, str] = {}
+        self.by_mask: dict[str, str] = {}
         self.known = set[str]()
 
     def learn(self, values: Collection[str | None]) -> None:
@@ -202,11 +202,11 @@ class Unmasker:
             new = list({v for v in values if v and not isinstance(v, Masked)} - self.known)
             self.known.update(new)
             masks = self._masker(pa.array(new, pa.string())).to_pylist()
-            self._values.update(zip(masks, new, strict=True))
+            self.by_mask.update(zip(masks, new, strict=True))
 
     def __call__(self, masks: pa.Array) -> pa.Array:
         with self._lock:
-            known, values = list(self._values), list(self._values.values())
+            known, values = list(self.by_mask), list(self.by_mask.values())
         places = pc.index_in(masks, pa.array(known, masks.type))
         return pc.coalesce(pa.array(values, masks.type).take(places), masks)
 

@@ -83,7 +83,7 @@ class PersonTask:
         search = self.find(request, lake)
         search.require_one()
         erasure = self._erasure(search, earlier, by)
-        eraser = self._eraser(lake, erasure)
+        eraser = replace(self._eraser(lake, erasure), values=search.reader.unmasker.by_mask)
         statements = statements_for(search, erasure.kept)
         plan = ErasurePlan(found=search.report, tables=tuple(eraser.plan()), statements=statements)
         if not (
@@ -109,9 +109,8 @@ class PersonTask:
         return receipts[-1]
 
     def _eraser(self, lake: LakeRoot, erasure: Erasure) -> LakeEraser:
-        return LakeEraser(
-            lake, erasure, Committer(self.session.engine, self._masker), self.progress
-        )
+        committer = Committer(self.session.engine, self._masker)
+        return LakeEraser(lake, erasure, committer, self.progress)
 
     def _erasure(self, search: PersonSearch, earlier: dict[str, Erasure], by: str) -> Erasure:
         """A second erasure of one person goes on with the first one's entry."""

@@ -1,4 +1,7 @@
+import signal
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from datetime import timedelta
 
@@ -185,6 +188,35 @@ def test_an_interrupted_erasure_is_finished_by_the_next(workspace, shop, lake, h
     [receipt] = workspace.people.receipts("lake")
     assert (receipt.status, counts(lake), traces(home / "lake")) == ("erased", LEFT, set())
     assert sum(table.rows for table in receipt.tables) == sum(the_shop.HERS.values())
+
+
+KILLED_AFTER_ONE_TABLE = f"""
+import os, signal
+from leadline import Workspace
+from leadline.lake import erasing
+
+erasing.purge = lambda table: os.kill(os.getpid(), signal.SIGKILL)
+Workspace().people.erase("{EMAIL}", "lake")"""
+
+
+def test_so_is_one_that_was_killed_and_it_loses_nobody_else(workspace, shop, lake, home):
+    load(lake, shop, ["customers", "orders"], history=True)
+
+    killed = subprocess.run([sys.executable, "-c", KILLED_AFTER_ONE_TABLE], cwd=home, check=False)
+
+    assert (killed.returncode, counts(lake)) == (-signal.SIGKILL, {"customers": 42, "orders": 86})
+    assert workspace.people.erase(EMAIL, "lake").receipt.status == "erased"
+    assert (counts(lake), traces(home / "lake")) == ({"customers": 42, "orders": 84}, set())
+
+
+def test_her_row_is_found_by_a_column_that_is_masked_in_part(workspace, data, lake, home):
+    people = ["Zoe Quillfeather", *(f"{g} {f}" for g in the_shop.GIVEN for f in the_shop.FAMILY)]
+    states = [*(f"open {n}" for n in range(42)), "Zewdu Tuhiwai"]
+    write_csv(data / "guests.csv", full_name=people, status=states[:1] * 2 + states[2:])
+    load(lake, data, mask=True)
+
+    assert workspace.people.erase("Zoe Quillfeather", "lake").receipt.status == "erased"
+    assert counts(lake) == {"guests": 42}
 
 
 def test_a_stray_file_that_names_her_is_reported_and_left(workspace, shop, lake, home):

@@ -134,7 +134,8 @@ def forms_in(text: str) -> set[str]:
             joined = ""
             for count, word in enumerate(some[start : start + _MOST_WORDS]):
                 joined += word
-                forms.update([f"name:{mark}{joined}"] * bool(count))
+                if count:
+                    forms.add(f"name:{mark}{joined}")
                 if not (mark or joined.isalpha()) and len(joined) >= _SHORTEST_IN_TEXT:
                     forms.add(f"id:{joined.lstrip('0')}")
     for last, first in _LAST_FIRST.findall(text):

@@ -8,7 +8,7 @@ from itertools import count
 
 HIDDEN_VALUE = "*"
 
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
@@ -26,7 +26,7 @@ EMAIL_ADDRESS = re.compile(f"(?:{_MAILBOX})(?:{_AT})(?:{_HOST})")
 def words(name: str) -> tuple[str, ...]:
     """In lower case and without accents: `ShipTo_Città2` gives ship, to, citta and 2."""
     bare = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    return tuple(_WORD.findall(_CAMEL_HUMP.sub(" ", bare).casefold()))
+    return tuple(_WORD.findall(CAMEL_HUMP.sub(" ", bare).casefold()))
 
 
 def numbered(name: str, separator: str = "_") -> Iterator[str]:

@@ -18,6 +18,7 @@ from leadline.model.datasets import ColumnType
 from leadline.model.dictionaries import are_ordinary, is_english
 from leadline.model.lexicon import is_widespread
 from leadline.model.name_forms import is_east_asian_name
+from leadline.model.names import CAMEL_HUMP
 from leadline.model.profiles import LookKind
 from leadline.model.reference_lists import (
     common_words,
@@ -28,7 +29,6 @@ from leadline.model.reference_lists import (
 )
 from leadline.model.suspects import suspicion_of
 
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[^\W\d_]+")
 _MARKUP = re.compile(r"</?[a-zA-Z]+[^<>\s]*")
 _MOMENT = re.compile(r"(?:(\d{4})-\d\d-\d\d|\d\d?[./-]\d\d?[./-](\d{4}))([ T]\d\d?:[\d:.+Z -]*)?")
@@ -107,7 +107,7 @@ def kind_of_values(texts: Sequence[str]) -> LookKind:
 def kind_of_value(text: str) -> LookKind:
     """Alone, a name that is also a word, such as Baker, passes for the word."""
     text = _MARKUP.sub(" ", unescape(text[:_READ])).strip()
-    found = _WORD.findall(_HUMP.sub(" ", text))
+    found = _WORD.findall(CAMEL_HUMP.sub(" ", text))
     digits = sum(map(str.isdigit, text))
     if _MOMENT.fullmatch(text) or _MEASURE.fullmatch(text) or _COLOUR.fullmatch(text):
         return LookKind.CODES

@@ -56,12 +56,10 @@ class _Arrivals:
         graph = RelationshipGraph(links)
         waiting = down.keys() | up.keys()
         while waiting:
-            waiting.remove(
-                id_ := min(waiting, key=lambda each: (len(graph.ancestors([each])), each))
-            )
-            changed = {
-                each.dataset for each in self._read(id_, down[id_], up[id_]) if self._add(each)
-            }
+            id_ = min(waiting, key=lambda each: (len(graph.ancestors([each])), each))
+            waiting.remove(id_)
+            found = self._read(id_, down[id_], up[id_])
+            changed = {selector.dataset for selector in found if self._add(selector)}
             waiting |= {each for each in changed if down[each] or up[each]}
         return self._erasure
 
@@ -81,9 +79,7 @@ class _Arrivals:
         for edge in up:
             held = self._held(edge.parent, edge.parent_columns)
             keys = {k for k in _keys(theirs, edge.columns) if not hashed(self._masker, [k]) <= held}
-            shared = (
-                set(map(comparable, self._used_by_others(edge.parent, keys))) if keys else set()
-            )
+            shared = set(map(comparable, self._used_by_others(edge.parent, keys) if keys else ()))
             alone = (key for key in keys if comparable(key) not in shared)
             yield Selector(edge.parent, edge.parent_columns, hashed(self._masker, alone))
 

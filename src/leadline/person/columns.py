@@ -134,11 +134,8 @@ class PersonalColumns:
             given, family = (whole[:1], family) if whole else (family[:1], family[1:2])
         found += ((first, last) for first in given for last in family)
         found += ((first, each, last) for first in given[:1] for each in middle for last in family)
-        found += (
-            [(given[0], *family[:2])]
-            if given and len(self.own("last_name")) > 1 and family[1:]
-            else []
-        )
+        if given and len(self.own("last_name")) > 1 and len(family) > 1:  # As Spanish names have.
+            found.append((given[0], *family[:2]))
         return found
 
     @property

@@ -13,7 +13,7 @@ from leadline.lake.masking import Masker
 from leadline.lake.suppression import NO_VALUE, HashedIdentifiers
 from leadline.model.fields import Fields
 from leadline.model.graph import Edge
-from leadline.model.people import Receipt
+from leadline.model.people import Receipt, Slot
 from leadline.person.ownership import Ownership, Tie
 from leadline.person.rows import Row, Sought, by_dataset
 from leadline.person.search import PersonSearch
@@ -32,7 +32,7 @@ def hashed(masker: Masker, keys: Iterable[Sequence[str | None]]) -> frozenset[st
 def kept_columns(known: Ownership) -> dict[str, tuple[str, ...]]:
     """For each dataset that keeps an erased person's rows, the columns that are blanked."""
     return {
-        id_: tuple(name for name in outline.report.sensitive_columns)
+        id_: tuple(outline.report.sensitive_columns)
         for id_, outline in known.datasets.items()
         if outline.options.keep
     }
@@ -144,11 +144,9 @@ def _masks(search: PersonSearch) -> Iterator[Identifier]:
         report = search.reader.ownership.datasets[row.dataset].report
         texts.update(text for text in row.values.values() if text and len(text) > 5)
         for found in report.all(Fields):
-            if {
-                found.columns[0],
-                found.layout.attribute_column or found.columns[0],
-            } <= row.values.keys():
-                fields = fields_of(row.cells, found.columns[0], found.layout).fields
+            slot = Slot(found.columns[0], layout=found.layout)
+            if set(slot.columns) <= row.values.keys():
+                fields = fields_of(row.cells, slot.column, found.layout).fields
                 texts.update(text for each in fields.values() for text in each.values.to_pylist())
     if sought.identifiers:
         array = pa.array(list(texts), pa.string())

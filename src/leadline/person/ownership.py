@@ -117,10 +117,9 @@ class Ownership:
         if dataset in self.things:
             return IdentityColumns()
         slots = [(kind, slot) for kind, slot in outline.slots if kind is not PHONE]
+        # A household shares a phone, so it counts only where nothing else can.
         if not (slots or outline.names or dataset in self.belongings):
-            slots = (
-                outline.slots
-            )  # A household shares a phone, so it counts where nothing else can.
+            slots = outline.slots
         owners = (name for edge in self.owners(dataset) for name in edge.columns)
         names = (slot.column for name in outline.names for slot in name)
         return IdentityColumns(
@@ -366,7 +365,7 @@ class Ownership:
             for word in given
             if word in roles
             or are_alike(word, parent.words[-1])
-            or word == theirs[0] not in v.MARKERS
+            or (word == theirs[0] and word not in v.MARKERS)
         ]
         # A prefix, as in `ord_cust_id`, qualifies nothing. Nor does the end of `contact_id_a`.
         prefix = words((child.report.primary_key or ("",))[0])[:1]

@@ -100,10 +100,8 @@ def own_identifiers(outline: PersonalColumns, batch: pa.RecordBatch) -> list[lis
     """For each row, those that it gives of its own person."""
     found: list[list[Identifier]] = [[] for _ in range(len(batch))]
     present = set(batch.schema.names)
-    for kind, slots in [
-        *((k, (s,)) for k, s in outline.slots),
-        *((NAME, n) for n in outline.names),
-    ]:
+    single = [(kind, (slot,)) for kind, slot in outline.slots]
+    for kind, slots in (*single, *((NAME, name) for name in outline.names)):
         if all(present.issuperset(slot.columns) for slot in slots):
             parts = zip(*(texts_at(batch, slot).to_pylist() for slot in slots), strict=True)
             for own, texts in zip(found, parts, strict=True):
@@ -218,11 +216,13 @@ class RowFinder:
         columns: Sequence[str],
         sought: Sought,
         test: Test,
-        is_current: bool = False,
+        only_current: bool = False,
     ) -> list[Row]:
+        """The rows that pass a test, which none passes without something `sought` in `columns`."""
+
         def batches(table: SearchedTable) -> Iterable[pa.RecordBatch]:
             present = [name for name in columns if name in table.columns]
-            is_wanted = present and (table.is_current or not is_current)
+            is_wanted = present and (table.is_current or not only_current)
             return table.holding(present, sought.identifiers, test) if is_wanted else ()
 
         return self._read(dataset, batches)

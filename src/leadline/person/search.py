@@ -91,9 +91,7 @@ class PersonSearch:
     def _follow(self, found: dict[Row, Way]) -> None:
         """Each row is taken once, so cycles end."""
         known = self.reader.ownership
-        while (
-            new := {r: way for r, way in found.items() if r not in self.own} or self._belongings()
-        ):
+        while new := {r: w for r, w in found.items() if r not in self.own} or self._belongings():
             self.own |= new
             found = {}
             for dataset, rows in by_dataset(new).items():
@@ -103,6 +101,7 @@ class PersonSearch:
                     found = dict.fromkeys(self.reader.children(edge, rows), edge) | found
 
     def _given_away(self, dataset: str, rows: Sequence[Row]) -> list[Row]:
+        """The old versions among them whose key someone else's row has now."""
         key = self.reader.ownership.datasets[dataset].report.primary_key
         old = [row for row in rows if not row.is_current and row not in self.who.rows]
         if not (key and old and self.reader.ownership.down[dataset]):
@@ -226,11 +225,8 @@ class PersonSearch:
         def test(batch: pa.RecordBatch) -> Flags:
             return np.asarray(np.any(list(cells(batch, either).values()), axis=0), np.bool_)
 
-        rows = [
-            r
-            for r in self.reader.passing(dataset, columns, either, test, True)
-            if r not in self.own
-        ]
+        passing = self.reader.passing(dataset, columns, either, test, only_current=True)
+        rows = [row for row in passing if row not in self.own]
         if not rows:
             return 0, ()
         whole = pa.Table.from_batches([row.cells for row in rows]).combine_chunks().to_batches()[0]

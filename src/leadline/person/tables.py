@@ -218,10 +218,8 @@ class StoredTable(SearchedTable):
         """`names` are the source's for the columns."""
         content = table.content
         assert content
-        self._stored, self._unmasker = (
-            StoredRows(table.data, content.schema, content.files),
-            unmasker,
-        )
+        self._stored = StoredRows(table.data, content.schema, content.files)
+        self._unmasker = unmasker
         held = content.columns.names
         by_case = {name.casefold(): name for name in held}
         found = {name: name if name in held else by_case.get(name.casefold()) for name in names}

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from leadline.discovery.domains import searching
 from leadline.discovery.domains.conformance import frequencies_of
 from leadline.discovery.domains.definitions import Domain
+from leadline.discovery.domains.documents import DocumentSearch, domains_seen, not_searched
 from leadline.discovery.domains.library import library_of
 from leadline.discovery.domains.search_patterns import SearchPatterns
-from leadline.discovery.domains.searching import DocumentSearch, domains_seen, not_searched
 from leadline.model.domains import DomainMatch, Place
 from leadline.model.encoding import encoded
 from leadline.model.profiles import ValueSummary

@@ -15,18 +15,13 @@ from leadline.discovery.domains.conformance import (
 )
 from leadline.discovery.domains.criteria import Classification, DomainsParameters, estimated
 from leadline.discovery.domains.definitions import ValueFormat
+from leadline.discovery.domains.documents import DocumentSearch, domains_seen, not_searched
 from leadline.discovery.domains.findings import table_findings
 from leadline.discovery.domains.library import Library, NamedDomain
 from leadline.discovery.domains.resemblance import resemblance
 from leadline.discovery.domains.scoring import Basis, score
 from leadline.discovery.domains.search_patterns import SearchPatterns
-from leadline.discovery.domains.searching import (
-    ColumnSearch,
-    DocumentSearch,
-    PatternCounts,
-    domains_seen,
-    not_searched,
-)
+from leadline.discovery.domains.searching import ColumnSearch, PatternCounts
 from leadline.engines.base import Rows, Values
 from leadline.model.datasets import ColumnType, Dataset
 from leadline.model.domains import DomainMatch, Match, NotSearched

@@ -1,4 +1,4 @@
-"""Tells from the tables' first rows which of them must be read to mask some others.
+"""Tells which other tables a masked load must read, from the first rows of each.
 
 A table's masks depend on what it refers to, and on the columns that are joined to its own. Both
 take all rows to prove, so this asks only which joins are possible, and errs towards yes.

@@ -66,6 +66,7 @@ class MaskChooser:
             (id_, name) for id_, report in reports.items() for name in report.sensitive_columns
         )
         sensitive = graph.joined_to([*hashed, *found])
+        # A column with exceptions counts as masked, so that a join carries its mask on.
         odd = {column: each for column, each in self.rulings.items() if each.has_exceptions}
         rulings = self.rulings | dict.fromkeys(odd, Ruling(False, _FOR_EXCEPTIONS))
         rulings = self._with_references(rulings | dict.fromkeys(kept, Ruling(True)))
@@ -98,9 +99,9 @@ class MaskChooser:
     def rulings(self) -> dict[ColumnId, Ruling]:
         """Each column by itself, before relationships have their say."""
         rulings = {
-            (id_, name): ruling(facts)
+            (id_, name): ruling(column)
             for id_, report in self._reports.items()
-            for name, facts in self._facts(report)
+            for name, column in self._judged_columns(report)
         }
         for (id_, name), mask in self._field_masks.items():
             if len(mask.clear) == len(self._reports[id_].all(Fields, name)[0].fields):
@@ -165,7 +166,7 @@ class MaskChooser:
             if edge.parent in near and not _lists_things(self._reports.get(edge.parent))
         }
 
-    def _facts(self, report: Report) -> Iterator[tuple[str, JudgedColumn]]:
+    def _judged_columns(self, report: Report) -> Iterator[tuple[str, JudgedColumn]]:
         dataset = report.dataset
         if not report.one(Appearance):
             return
@@ -267,7 +268,9 @@ def _holds_people(report: Report) -> bool:
     domains = (*report.all(DomainMatch), *inside)
     own = (d for d in domains if d.sensitive and d.stage is not Stage.CONNECT)
     names = {found.name for found in own if found.match is not Match.CONTAINS} - _OF_ACCOUNTS
-    if names - _OF_PLACES if _lists_things(report) else names:
+    if _lists_things(report):
+        names -= _OF_PLACES
+    if names:
         return True
     if {found.look.kind for found in report.all(Appearance)} >= {Kind.GENDERS, Kind.BIRTHDAYS}:
         return True

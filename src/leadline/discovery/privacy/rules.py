@@ -166,8 +166,11 @@ def _keys(column: JudgedColumn) -> Ruling | None:
     """A person's key that is no number may be their login."""
     kinds = [Kind.IDENTIFIERS, Kind.NUMBERS]
     if column.subject not in PEOPLE and not column.name.has(naming.PEOPLE):
-        kinds += [Kind.WORDS] * (column.name.marking == 1 or column.people is not People.HELD)
-        kinds += [Kind.UNKNOWN] * (column.name.marking == 1 and column.people is not People.HELD)
+        is_named, is_of_people = column.name.marking == 1, column.people is People.HELD
+        if is_named or not is_of_people:
+            kinds.append(Kind.WORDS)
+        if is_named and not is_of_people:
+            kinds.append(Kind.UNKNOWN)
     is_harmless = column.is_plain_key and column.look.kind in kinds
     return Ruling(True, AS_KEY, explains_proper_names=True) if is_harmless else None
 

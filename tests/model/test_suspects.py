@@ -23,7 +23,15 @@ SUSPECTS = {
     Suspicion.LONE_WORD: ["Thandiwe", "T. Gebremariam", "helen", "ቴዎድሮስ"],
     None: [
         *("", "on hold", "Chain Lock 2", "A1", "INV-20311", "2024-01-01", "Sierra Leone", "France"),
-        *("NEW_ORDER", "webform", "En attente", "Zahlung erhalten", "Shimano brake pads"),
+        *(
+            "NEW_ORDER",
+            "CLARE",
+            "PAY_CHAR_DONAT",
+            "webform",
+            "En attente",
+            "Zahlung erhalten",
+            "Shimano brake pads",
+        ),
         *("San Luis Potosí", "1/2 inch", "text/html", "3f9a0c1d2e3f4a5b6c7d8e9f0a1b2c3d"),
         *("https://example.org/", "https://example.org/help/index.html?page=2", "/user/list.php"),
         "https://example.org/users/42",

@@ -22,6 +22,8 @@ from leadline.model.reference_lists import common_words, folded, given_names
 
 _WORD = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f\u0900-\u0e7f])+")
 _BETWEEN_NAMES = re.compile(r"[ ,.'\u2019-]+")
+_CONSTANT = re.compile(r"[A-Z\d]+(?:(?:_[A-Z\d]+){2,})?")
+"""Such as `CLARE` and `PAY_CHAR_DONAT`. Its abbreviations are often somebody's name."""
 _SHORTEST_NAME, _SHORTEST_LOGIN, _SHORTEST_PHONE = 3, 4, 7
 _MOST_WORDS = 3
 _MANY = 0.1
@@ -44,7 +46,7 @@ def suspicion_of(text: str) -> Suspicion | None:
     """The gravest one."""
     if _has_login(text):
         return Suspicion.LOGIN
-    if folded(text) in common_words():  # A country or a state.
+    if folded(text) in common_words() or _CONSTANT.fullmatch(text):
         return None
     if any(not _names_a_place(text, span) for span in people_in(text)):
         return Suspicion.NAME
@@ -95,7 +97,7 @@ def _is_capitalised(word: str) -> bool:
 
 
 def _is_name_alone(word: str) -> bool:
-    """In capitals or in lower case, a word that no list has is likelier to be a code."""
+    """In lower case, a word that no list has is likelier to be a code."""
     is_listed = len(word) > _SHORTEST_NAME and folded(word) in given_names()
     return (is_listed or _is_capitalised(word)) and may_be_name(word)
 

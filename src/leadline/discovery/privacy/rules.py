@@ -260,7 +260,7 @@ def _with_exceptions(found: Ruling, column: JudgedColumn) -> Ruling:
         Suspicion.LOGIN: True,
         Suspicion.NAME: is_of_people or not are_expected,
         Suspicion.UNLISTED_NAME: not are_expected,
-        Suspicion.LONE_WORD: is_of_people and not (are_expected or names_things),
+        Suspicion.LONE_WORD: is_of_people and not (are_expected or names_things or column.is_key),
     }
     exceptions = tuple(each for each in Suspicion if counts[each])
     has_any = not set(exceptions).isdisjoint(column.look.suspicions)

@@ -94,6 +94,17 @@ def test_a_query_with_no_rows_is_written_without_a_catalog(cli, lake, name):
     assert b"order_id" in Path(name).read_bytes() and not Path("none").exists()
 
 
+def test_a_query_that_fails_midway_leaves_the_file_and_quotes_no_value(cli, lake, home):
+    cli("query", lake, "from range(300000)", "-o", "out.parquet")
+    late = "select if(i < 3000000, '1', 'secret')::int from range(4000000) t(i)"
+
+    said = cli("query", lake, late, "-o", "out.parquet", status=2).err
+
+    assert "does not fit the type" in said and "secret" not in said
+    assert pq.read_table("out.parquet")["range"].to_pylist() == list(range(300_000))
+    assert not list(home.glob(".leadline-*"))
+
+
 def test_a_query_overwrites_no_data(cli, lake, scanned_shop, data):
     scanned_shop.scan(write_csv(data / "mine.csv", n=[1]).parent)
 

@@ -4,6 +4,7 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -31,7 +32,7 @@ Visible = Mapping[str, Collection[str] | None]
 Screen = Callable[[str, pa.Array], pa.Array]
 """Given a column's name and some of its values, returns what a query may see in their place."""
 
-_SCREENED_ROWS = 16_384
+_SCREENED_ROWS, _STREAMED_ROWS = 16_384, 131_072
 _CONFIG: dict[str, Any] = {
     "temp_directory": "",
     "autoinstall_known_extensions": False,
@@ -43,6 +44,10 @@ _SEALED = ("timezone = 'UTC'", "enable_external_access = false", "lock_configura
 _LISTS_TABLES = re.compile(r"\bshow\b|information_schema|duckdb_")
 _NO_SUCH_TABLE = re.compile(r"^Catalog Error: Table with name (.+) does not exist!")
 _QUOTES_NO_VALUE = (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException)
+_LATE_ERRORS: Mapping[str, type[duckdb.Error]] = {
+    "Conversion": duckdb.ConversionException,
+    "Out of Memory": duckdb.OutOfMemoryException,
+}
 
 
 def run_query(
@@ -54,6 +59,31 @@ def run_query(
     memory: int | None = None,
     screen: Screen | None = None,
 ) -> pa.Table:
+    with _answer(lake, sql, visible, seconds, memory, screen) as answer:
+        return (answer if limit is None else answer.limit(limit)).to_arrow_table()
+
+
+def stream_query(lake: LakeRoot, sql: str) -> Iterator[pa.Table]:
+    """The answer a part at a time. The first part has only its columns."""
+    with _answer(lake, sql) as answer:
+        reader = answer.to_arrow_reader(_STREAMED_ROWS)
+        yield reader.schema.empty_table()
+        try:
+            yield from (pa.table(batch) for batch in reader)
+        except OSError as error:  # Arrow passes on only the text of DuckDB's error.
+            kind = str(error).partition(" Error: ")[0]
+            raise _LATE_ERRORS.get(kind, duckdb.Error)(str(error)) from error
+
+
+@contextmanager
+def _answer(
+    lake: LakeRoot,
+    sql: str,
+    visible: Visible | None = None,
+    seconds: float | None = None,
+    memory: int | None = None,
+    screen: Screen | None = None,
+) -> Iterator[duckdb.DuckDBPyRelation]:
     paths = lake.require_tables() if visible is None else [p for p in lake.paths() if p in visible]
     paths = _as_spelt(paths, sql)
     config = _CONFIG | ({"memory_limit": f"{memory}B"} if memory else {})
@@ -67,8 +97,7 @@ def run_query(
                 database.execute(f"set {setting}")
             if seconds:
                 timer.start()
-            answer = database.sql(sql)
-            return (answer if limit is None else answer.limit(limit)).to_arrow_table()
+            yield database.sql(sql)
         except duckdb.Error as error:
             raise _explained(error, paths) from error
         finally:

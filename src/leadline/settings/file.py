@@ -1,15 +1,13 @@
 """Reads the settings file, and edits it with its comments kept."""
 
 import codecs
-import os
-import shutil
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from leadline.model.errors import SettingsError
+from leadline.storage.drafts import replacing
 from leadline.storage.locks import folder_lock
 
 _UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -54,7 +52,8 @@ def editing(path: Path, check: Callable[[Mapping[str, Any]], object]) -> Iterato
         yield draft.document
         edited = draft.text()
         check(_as_meant(edited, draft.document, path))
-        _replace(path, edited.replace("\n", "\r\n") if "\r\n" in text else edited)
+        with replacing(path) as new:
+            new.write_text(edited, "utf-8", newline="\r\n" if "\r\n" in text else "")
 
 
 def _as_meant(text: str, meant: Mapping[str, Any], path: Path) -> Mapping[str, Any]:
@@ -67,15 +66,3 @@ def _as_meant(text: str, meant: Mapping[str, Any], path: Path) -> Mapping[str, A
         f"That part of {path.name} is shared with another by a YAML anchor, such as `&name`. "
         "Change it in the file."
     )
-
-
-def _replace(path: Path, text: str) -> None:
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".leadline-edit-") as folder:
-        draft = Path(folder, path.name)
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)

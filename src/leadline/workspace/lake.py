@@ -192,16 +192,15 @@ class Lake:
 
     def save_query(self, sql: str, output: PathLike) -> int:
         """Writes a SELECT's result to a `.csv` or a `.parquet` file. Returns the number of rows."""
-        from leadline.workspace.output_files import write_file
-        from leadline.workspace.query_results import renderer_for
+        from leadline.lake.query import stream_query
+        from leadline.workspace.output_files import writing
+        from leadline.workspace.query_results import write_result
 
         path = Path(output)
-        render = renderer_for(path)
         if path.resolve().is_relative_to(self._lake.folder.location):
             raise SettingsError(f"{path} lies in the lake. Write to a file outside it.")
-        found = self.query(sql)
-        write_file(path, render(found), self._resources)
-        return len(found)
+        with writing(path, self._resources):
+            return write_result(stream_query(self._lake, sql), path)
 
     def truncate(self, table: str) -> None:
         """Empties the table and its history. It then counts as never loaded."""

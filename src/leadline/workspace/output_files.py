@@ -1,9 +1,9 @@
 """Writes the files that the owner asks for, but never over their data, catalog or settings."""
 
 import os
-from collections.abc import Callable
-from contextlib import suppress
-from hashlib import file_digest, sha256
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from hashlib import file_digest
 from pathlib import Path
 
 from leadline.catalog.catalog import Catalog
@@ -20,17 +20,25 @@ def saved(policy: AccessPolicy, output: PathLike | None, render: Callable[[], by
     if output is None:
         return render()
     policy.require_owner()
-    write_file(Path(output), content := render(), policy.resources)
+    content = render()
+    with writing(Path(output), policy.resources):
+        Path(output).write_bytes(content)
     return content
 
 
-def write_file(path: Path, content: bytes, resources: Resources) -> None:
-    """The catalog remembers the hash of each file written, since a later scan takes it for data."""
+@contextmanager
+def writing(path: Path, resources: Resources) -> Iterator[None]:
+    """Lets its block write the file, or refuses.
+
+    The catalog remembers the hash of each file written, since a later scan takes it for data.
+    """
     _refuse_same(path, resources.config, "the settings file")
     try:
         catalog = resources.catalog
     except NoCatalogError:  # A lake can be queried without one.
-        path.write_bytes(content)
+        catalog = None
+    if catalog is None:
+        yield
         return
     _refuse_same(path, catalog.database.file, "the catalog")
     record = f"export {digest(str(path.resolve()))}"
@@ -39,9 +47,10 @@ def write_file(path: Path, content: bytes, resources: Resources) -> None:
         raise SettingsError(
             f"{path} is data of the source {source}. Export to another file, or delete it first."
         )
-    path.write_bytes(content)
-    with suppress(CatalogError):  # Who may only read the catalog may still export it.
-        catalog.remember(record, sha256(content).hexdigest())
+    yield
+    if path.is_file():
+        with suppress(CatalogError):  # Who may only read the catalog may still export it.
+            catalog.remember(record, _hash_of(path))
 
 
 def _refuse_same(path: Path, own: Path | None, what: str) -> None:

@@ -52,7 +52,7 @@ class DataSubjects:
     ) -> PersonReport:
         """Reads the sources as they are now. `output` is a .xlsx, .json or .html file to write."""
         from leadline.exports.person import renderer
-        from leadline.workspace.output_files import write_file
+        from leadline.workspace.output_files import saved
 
         if output is not None:
             self._policy.require_owner()
@@ -60,7 +60,7 @@ class DataSubjects:
         with self._task(progress) as task:
             search = task.find(self._request(person))
         if output is not None:
-            write_file(Path(output), self._rendered(search, format), self._policy.resources)
+            saved(self._policy, output, lambda: self._rendered(search, format))
         return self._shown(search.report, "person search")
 
     def export(self, person: str | Sequence[str] | PersonRequest, format: str = "xlsx") -> bytes:

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,21 +15,28 @@ from leadline.arrays.types import is_binary, is_text, plain
 from leadline.exports.spreadsheets import FORMULA_STARTS
 from leadline.lake.query import json_rows
 from leadline.model.errors import SettingsError
+from leadline.storage.drafts import replacing
 
-__all__ = ["json_rows", "renderer_for"]
+__all__ = ["json_rows", "write_result"]
 
 _FORMULA = rf"^([\s\p{{Z}}]*[{re.escape(''.join(FORMULA_STARTS))}])"
 
 
-def renderer_for(path: Path) -> Callable[[pa.Table], bytes]:
-    renderers = {".csv": _csv, ".parquet": _parquet}
-    if path.suffix.lower() not in renderers:
+def write_result(parts: Iterator[pa.Table], path: Path) -> int:
+    """Returns the number of rows. If the query fails midway, the file stays as it was."""
+    if path.suffix.lower() not in _FORMATS:
         raise SettingsError(f"The name of {path} should end in .csv or .parquet.")
-    return renderers[path.suffix.lower()]
+    open_writer, stored = _FORMATS[path.suffix.lower()]
+    schema, rows = stored(next(parts)).schema, 0
+    with replacing(path.resolve()) as draft, open_writer(str(draft), schema) as writer:
+        for part in parts:
+            writer.write_table(stored(part))
+            rows += len(part)
+    return rows
 
 
-def _csv(found: pa.Table) -> bytes:
-    """Text is quoted, so that an empty one differs from a null."""
+def _for_csv(found: pa.Table) -> pa.Table:
+    """Arrow quotes text, so that an empty one differs from a null."""
 
     def cells(column: pa.ChunkedArray) -> pa.Array:
         kind = column.type
@@ -37,16 +45,19 @@ def _csv(found: pa.Table) -> bytes:
         values = plain(column.combine_chunks())
         return _without_formulas(values) if is_text(values.type) else values
 
-    names, sink = _without_formulas(pa.array(_names(found))).to_pylist(), pa.BufferOutputStream()
-    pyarrow.csv.write_csv(pa.table(list(map(cells, found.columns)), names), sink)
-    return bytes(sink.getvalue())
+    names = _without_formulas(pa.array(_names(found))).to_pylist()
+    return pa.table(list(map(cells, found.columns)), names)
 
 
-def _parquet(found: pa.Table) -> bytes:
+def _for_parquet(found: pa.Table) -> pa.Table:
     columns = [_as_json_text(c) if pa.types.is_interval(c.type) else c for c in found.columns]
-    sink = pa.BufferOutputStream()
-    pyarrow.parquet.write_table(pa.table(columns, _names(found)), sink, compression="zstd")
-    return bytes(sink.getvalue())
+    return pa.table(columns, _names(found))
+
+
+_FORMATS = {
+    ".csv": (pyarrow.csv.CSVWriter, _for_csv),
+    ".parquet": (partial(pyarrow.parquet.ParquetWriter, compression="zstd"), _for_parquet),
+}
 
 
 def _names(found: pa.Table) -> list[str]:

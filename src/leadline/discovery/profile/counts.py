@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from leadline.arrays.types import is_text
+from leadline.arrays.utf8 import bytes_of
 from leadline.engines.base import Values
 from leadline.engines.folds import FAIR_SAMPLE, Fold, Frequencies, SimpleFold
 from leadline.engines.local.counting import count_integers
@@ -77,8 +78,10 @@ class LengthCounts(Fold[Frequencies, Counter[int], Lengths]):
     """For text or binary values, of which there is at least one."""
 
     def summarise(self, batch: Frequencies) -> Counter[int]:
-        measure = pc.utf8_length if is_text(batch.values.type) else pc.binary_length
-        lengths, rows = count_integers(measure(batch.values).to_numpy(), batch.counts)
+        content, bounds = bytes_of(batch.values)
+        is_in_bytes = not is_text(batch.values.type) or content.max(initial=0) < 0x80
+        sizes = np.diff(bounds) if is_in_bytes else pc.utf8_length(batch.values).to_numpy()
+        lengths, rows = count_integers(sizes, batch.counts)
         return Counter(dict(zip(lengths.tolist(), rows.tolist(), strict=True)))
 
     def merge(self, left: Counter[int], right: Counter[int]) -> Counter[int]:

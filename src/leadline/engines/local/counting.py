@@ -53,8 +53,9 @@ def count_integers(numbers: Integers, weights: Counts | None = None) -> tuple[In
     if not len(numbers):
         return numbers, np.zeros(0, np.int64)
     low = int(numbers.min())
+    low = 0 if 0 < low < len(numbers) // 8 else low  # A few empty places spare a subtraction.
     if int(numbers.max()) - low < 2 * len(numbers):
-        tally = np.bincount(np.subtract(numbers, low, dtype=np.int64), weights)
+        tally = np.bincount(np.subtract(numbers, low, dtype=np.int64) if low else numbers, weights)
         seen = np.flatnonzero(tally != 0)
         return (seen + low).astype(numbers.dtype, copy=False), tally[seen].astype(np.int64)
     if weights is None:

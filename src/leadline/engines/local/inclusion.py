@@ -103,7 +103,8 @@ def _look_up(parents: Codes, chunk: pa.Table) -> tuple[npt.NDArray[np.intp], Cod
 def _chunks(executor: Executor, side: Side) -> Iterable[pa.Table]:
     rows, columns = side
     batches = (batch.select(columns) for batch in rows.batches(list(dict.fromkeys(columns))))
-    return gather(batches, executor.chunk_bytes * len(columns))
+    # Short ones, so that other threads look keys up while this one reads.
+    return gather(batches, executor.chunk_bytes // 4 * len(columns))
 
 
 def _codes(chunk: pa.Table) -> Codes:

@@ -168,7 +168,7 @@ def _scratch(tables: Sequence[_Table], parents: Container[str]) -> Iterator[Left
     uses = Counter(
         (t.report.dataset.source, word) for t in tables for word in {*t.words, *t.folder}
     )
-    for table in tables:
+    for table in (table for table in tables if not table.is_needed):
         source = table.report.dataset.source
         # A word that most of a source's tables carry is a convention.
         own = {w for w in (*table.words, *table.folder) if uses[source, w] <= sizes[source] / 2}
@@ -177,8 +177,6 @@ def _scratch(tables: Sequence[_Table], parents: Container[str]) -> Iterator[Left
         is_trial = "temp" in own.intersection(table.words[:1]) or (
             is_bare and bool(own.intersection(table.words) & vocabulary.TRIALS)
         )
-        if table.is_needed:
-            continue
         if own & vocabulary.SCRATCH or (is_trial and table.report.id not in parents):
             yield Leftover(dataset=table.report.id, evidence=("It is named as a scratch table",))
         elif any(word.startswith("cache") for word in own.intersection(table.words[-1:])):

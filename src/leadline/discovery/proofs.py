@@ -8,7 +8,6 @@ from leadline.discovery.plugin import Toolkit
 from leadline.discovery.sketches import ValueKind, survey_facts
 from leadline.engines import measures
 from leadline.engines.base import Rows, Transform
-from leadline.engines.key_order import uniqueness_in_order
 from leadline.model.datasets import ForeignKey
 from leadline.model.keys import Relationship, UniqueKey
 from leadline.model.measures import Inclusion, Uniqueness
@@ -28,13 +27,7 @@ def uniqueness(toolkit: Toolkit, report: Report, columns: Sequence[str]) -> Uniq
     source, side = toolkit.source(report.dataset), (report, columns)
     if isinstance(source, SqlSource) and _as_stored(side) and _stays_in_place(toolkit, side):
         return source.uniqueness(report.dataset, columns)
-    rows = _all_rows(toolkit, side)
-    if in_order := uniqueness_in_order(rows, columns):
-        return in_order
-    # Their inclusion in themselves counts them too, and integers need no query for that.
-    if own := toolkit.engine.quick_inclusion((rows, columns), (rows, columns)):
-        return Uniqueness(rows=own.rows, null_rows=own.null_rows, distinct=own.distinct)
-    return measures.uniqueness(toolkit.engine, rows, columns)
+    return measures.uniqueness(toolkit.engine, _all_rows(toolkit, side), columns)
 
 
 def inclusion(

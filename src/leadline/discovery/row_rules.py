@@ -36,7 +36,6 @@ _MOST_COLUMNS = {3: 40, 4: 16}
 """By the columns in a formula: how many of a table's numeric columns are tried."""
 _MOST_DATES = 16
 _MOST_WEIGHED = 60
-_DATES = (ColumnType.DATE, ColumnType.TIMESTAMP)
 _TOUCHED = re.compile("modif|updat|chang|edit|^tms$", re.IGNORECASE)
 _MADE = re.compile("creat|insert|added", re.IGNORECASE)
 
@@ -76,7 +75,7 @@ class RowRulesPlugin(Plugin[RowRuleParameters]):
             return
         types = {name: column_type(rows.schema.field(name).type) for name in surveys}
         numbers = [name for name, kind in types.items() if kind.is_number]
-        dates = {n: kind for n, kind in types.items() if kind in _DATES}
+        dates = {n: kind for n, kind in types.items() if kind.has_date}
         numbers, dates = numbers if len(numbers) > 2 else [], dates if len(dates) > 1 else {}
         if not (numbers or dates):
             return

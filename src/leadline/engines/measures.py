@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from leadline.arrays.text import canonical_text, json_values
 from leadline.arrays.types import plain_type
 from leadline.engines.base import Engine, Projection, Rows, Selected, Transform
+from leadline.engines.key_order import uniqueness_in_order
 from leadline.model.keys import When
 from leadline.model.measures import Dependency, Inclusion, Uniqueness, Violation
 
@@ -22,6 +23,12 @@ def uniqueness(
     comparisons: Sequence[Transform | None] = (),
 ) -> Uniqueness:
     """Values are counted, and violations spelt, after their column's transform."""
+    if not (violations or any(comparisons)):
+        if in_order := uniqueness_in_order(rows, columns):
+            return in_order
+        # Their inclusion in themselves counts them too, and often needs no query.
+        if own := engine.quick_inclusion((rows, columns), (rows, columns)):
+            return Uniqueness(rows=own.rows, null_rows=own.null_rows, distinct=own.distinct)
     keys = _names("k", len(columns))
     selected = tuple(map(Selected, columns, comparisons or [None] * len(columns)))
     groups = _Groups(

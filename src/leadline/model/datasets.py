@@ -31,6 +31,10 @@ class ColumnType(StrEnum):
         return self in (ColumnType.INTEGER, ColumnType.DECIMAL, ColumnType.FLOAT)
 
     @property
+    def has_date(self) -> bool:
+        return self in (ColumnType.DATE, ColumnType.TIMESTAMP)
+
+    @property
     def is_temporal(self) -> bool:
         return self in (ColumnType.DATE, ColumnType.TIME, ColumnType.TIMESTAMP)
 

@@ -48,7 +48,7 @@ def is_placeholder(value: Scalar, kind: ColumnType, is_category: bool = False) -
     (True, True)
     """
     text = str(value).strip().lower()
-    if kind in (ColumnType.DATE, ColumnType.TIMESTAMP):
+    if kind.has_date:
         return bool(_DAY.match(text))
     if kind.is_number:
         return bool(_NUMBER.fullmatch(text))

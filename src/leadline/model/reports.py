@@ -171,7 +171,8 @@ class Report:
 
     @property
     def sensitive_columns(self) -> list[str]:
-        return list(filter(self.is_sensitive, self.dataset.column_names))
+        found = {match.columns for match in self.all(DomainMatch) if match.sensitive}
+        return [name for name in self.dataset.column_names if (name,) in found] if found else []
 
     def is_cleared(self, column: str) -> bool:
         """Whether it was searched for personal data and has none. Any other counts as sensitive."""

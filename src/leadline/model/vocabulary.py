@@ -236,6 +236,23 @@ VALIDITY = _words("""
 """)
 """Such a date does not tell when a row came about."""
 
+# Checks: what a column's name says of the values that it may come to hold
+
+NUMBERINGS = _words("""
+    id ids no nr num number key code seq sequence serial ref version rev position pos index order
+    sort rank line year month week day date time timestamp ts at epoch
+""")
+"""They grow with the rows or with time, so no upper bound would last."""
+
+SIGNED = _words("""
+    balance diff difference differential delta change margin profit gain loss offset variance
+    adjustment lat latitude lon lng longitude x y z elevation altitude temperature
+""")
+"""Measures that may be negative."""
+
+SWITCHES = _words("status state flag is has active enabled deleted")
+"""Whole numbers so named are codes for a few choices."""
+
 # Watermarks: the columns that say when a row was written
 
 UPDATED = _words("""

@@ -116,14 +116,17 @@ class CrossDatasetPass:
     ) -> tuple[list[Subject[Any]], dict[str, str]]:
         """The datasets that the plugin is on for, and new fingerprints for those that changed."""
         subjects, new_fingerprints = [], {}
+        settings: dict[int, str] = {}  # Most datasets share one object, which is slow to spell.
         for id_, report in self.reports.items():
             stored = self._fingerprints[id_]
             is_only_loaded = report.one(Lineage) and READ not in stored
             parameters = self._plugins.parameters(plugin, report.dataset)
             if parameters and not is_only_loaded:  # Such a table has what its origin had.
-                fingerprint = digest(
-                    *self._inputs[id_], parameters, self._plugins.fingerprints[plugin.name]
-                )
+                if id(parameters) not in settings:
+                    settings[id(parameters)] = digest(
+                        parameters, self._plugins.fingerprints[plugin.name]
+                    )
+                fingerprint = digest(*self._inputs[id_], settings[id(parameters)])
                 if fingerprint != stored.get(author):
                     new_fingerprints[id_] = fingerprint
                 changed = id_ in new_fingerprints or id_ in self._inspected

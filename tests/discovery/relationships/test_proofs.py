@@ -154,7 +154,8 @@ def test_a_database_proves_keys_and_links_whose_rows_would_not_fit_here(postgres
     monkeypatch.setattr("leadline.pipeline.fetching._SMALL_BYTES", 0)
     monkeypatch.setattr("leadline.pipeline.fetching._MOST_BYTES_FOR_A_TENTH", 0)
     monkeypatch.setattr("leadline.pipeline.held_rows.HeldRows.room", 0)
-    monkeypatch.setattr(proofs, "measures", None)
+    monkeypatch.setattr(proofs.measures, "inclusion", None)
+    monkeypatch.setattr("leadline.engines.local.engine.LocalEngine.query", None)
 
     found = discover(postgres, settings={"baseline": {"sample": {"random": 300}}})
 

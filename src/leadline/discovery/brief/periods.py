@@ -11,7 +11,6 @@ from leadline.model.irregular import is_placeholder
 from leadline.model.profiles import Scalar, ValueSummary
 
 RECENT = timedelta(days=90)
-_DATES = (ColumnType.DATE, ColumnType.TIMESTAMP)
 _TIMES = frozenset(("date", "time", "timestamp", "day", "at", "ts", "dt", "datum", "fecha"))
 _GLUED_TIMES = ("date", "time")
 _UPDATED = vocabulary.UPDATED | {"tms", "modif", "last"}
@@ -24,7 +23,7 @@ def dates_of_events(table: BriefedTable) -> list[str]:
     return [
         column
         for column in table.names
-        if table.type_of(column) in _DATES and table.filled(column) > 0.5
+        if table.type_of(column).has_date and table.filled(column) > 0.5
         if not (is_bookkeeping(column) or says(column, vocabulary.VALIDITY | _UPDATED))
         if not table.report.is_sensitive(column)
     ]
@@ -63,7 +62,7 @@ def _periods(table: BriefedTable) -> Iterator[Period]:
     for summary in filter(None, (table.report.one(ValueSummary, name) for name in table.names)):
         [column] = summary.columns
         kind = table.type_of(column)
-        if kind not in (*_DATES, ColumnType.INTEGER) or says(column, vocabulary.VALIDITY):
+        if not (kind.has_date or kind is ColumnType.INTEGER) or says(column, vocabulary.VALIDITY):
             continue
         held = [value for value in summary.held if not is_placeholder(value, kind)]
         if kind is ColumnType.INTEGER:

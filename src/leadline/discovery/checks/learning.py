@@ -21,10 +21,11 @@ from leadline.arrays.types import as_numbers, plain
 from leadline.discovery.checks.checker import Checker
 from leadline.discovery.checks.code_patterns import pattern_of
 from leadline.discovery.checks.listed import ListedRequest
-from leadline.discovery.checks.row_tests import DATES, in_days
+from leadline.discovery.checks.row_tests import in_days
 from leadline.discovery.plugin import Toolkit
 from leadline.engines.folds import SimpleFold
 from leadline.exports.outline import firm_keys
+from leadline.model import vocabulary
 from leadline.model.checks import CheckResult
 from leadline.model.datasets import ColumnType
 from leadline.model.errors import DatasetError
@@ -47,16 +48,6 @@ _MOST_BROKEN = {Kind.LINK: 0.2, Kind.UNIQUE: 0.05, Kind.SQL: 0.05, Kind.NOT_NULL
 """The share of rows past which a claim is untrue, and not broken. For other kinds it is 0.5%."""
 _SURE = 0.8
 _RECENT_DAYS = 60
-
-_NUMBERING = frozenset(
-    "id ids no nr num number key code seq sequence serial ref version rev position pos index "  # noqa: SIM905
-    "order sort rank line year month week day date time timestamp ts at epoch".split()
-)
-_SIGNED = frozenset(
-    "balance diff difference differential delta change margin profit gain loss offset variance "  # noqa: SIM905
-    "adjustment lat latitude lon lng longitude x y z elevation altitude temperature".split()
-)
-_CODED = frozenset(("status", "state", "flag", "is", "has", "active", "enabled", "deleted"))
 
 
 @dataclass(frozen=True)
@@ -150,12 +141,8 @@ class _Table:
             is_inferred = primary and primary.columns == key and primary.status is Status.INFERRED
             is_named = all(map(_is_numbering, key)) and (len(key) == 1 or self._count >= _FEW_ROWS)
             is_of_links = self._count >= _MANY_ROWS and not self._referring.isdisjoint(key)
-            if (
-                not is_inferred
-                or is_named
-                or is_of_links
-                or (len(key) == 1 and self._count >= _FEW_ROWS)
-            ):
+            is_lone = len(key) == 1 and self._count >= _FEW_ROWS
+            if not is_inferred or is_named or is_of_links or is_lone:
                 yield key
         near = self._report.one(NearKey)
         if near and not self._keys and all(map(_is_numbering, near.columns)):
@@ -168,13 +155,13 @@ class _Table:
         if any(not r.is_formula and r.columns[1] == name for r in self._report.all(RowRule)):
             return False
         if profile.nulls:
-            return profile.type not in DATES and profile.rows >= _MANY_ROWS
+            return not profile.type.has_date and profile.rows >= _MANY_ROWS
         return profile.rows >= _FEW_ROWS or (name,) == self._report.primary_key
 
     def _values(self, name: str, profile: Profile) -> ListedCheck | None:
         """Categories that may not all be written down are held to their number."""
         summary, kind = self._report.one(ValueSummary, name), self._report.type_of(name)
-        is_coded = kind is ColumnType.INTEGER and not _CODED.isdisjoint(words(name))
+        is_coded = kind is ColumnType.INTEGER and not vocabulary.SWITCHES.isdisjoint(words(name))
         if not (kind is ColumnType.TEXT or is_coded) or name in self._identifying:
             return None
         if not 1 < profile.distinct <= _MOST_VALUES or profile.rows - profile.nulls < _MANY_ROWS:
@@ -197,12 +184,15 @@ class _Table:
 
     def _range(self, name: str) -> ListedCheck | None:
         summary, kind = self._report.one(ValueSummary, name), self._report.type_of(name)
-        if kind in DATES:
+        if kind.has_date:
             earliest = _earliest(summary)
             return self._check(Kind.RANGE, name, min=earliest) if earliest else None
         if not kind.is_number or name in self._identifying:
             return None
-        low, high = (None if _SIGNED.intersection(words(name)) else 0), self._ceiling(name, summary)
+        low, high = (
+            (None if vocabulary.SIGNED.intersection(words(name)) else 0),
+            self._ceiling(name, summary),
+        )
         return self._check(Kind.RANGE, name, min=low, max=high) if high or low == 0 else None
 
     def _ceiling(self, name: str, summary: ValueSummary | None) -> int | None:
@@ -224,7 +214,7 @@ class _Table:
     def _freshness(self, name: str) -> ListedCheck | None:
         """Only for a column that has got new dates on most weeks until now."""
         summary, today = self._report.one(ValueSummary, name), int(in_days(datetime.now(UTC)))
-        if self._report.type_of(name) not in DATES or not (summary and _is_recent(summary.max)):
+        if not self._report.type_of(name).has_date or not (summary and _is_recent(summary.max)):
             return None
         days = sorted(self._rows.fold([name], _DaysSince(today - _RECENT_DAYS)))
         if len(days) < _RECENT_DAYS / 4 or days[-1] > today + 1:
@@ -257,7 +247,8 @@ def _fewest_rows(rows: int) -> int:
 
 
 def _is_numbering(name: str) -> bool:
-    return not _NUMBERING.isdisjoint(words(name)) or name.lower().endswith(("id", "key"))
+    is_glued = name.lower().endswith(("id", "key"))
+    return is_glued or not vocabulary.NUMBERINGS.isdisjoint(words(name))
 
 
 def _is_recent(newest: object) -> bool:

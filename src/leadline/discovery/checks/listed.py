@@ -11,13 +11,12 @@ from leadline.arrays.text import json_values
 from leadline.arrays.types import as_numbers, is_finite
 from leadline.discovery.checks.checker import rows_of
 from leadline.discovery.checks.inclusion import default_comparisons
-from leadline.discovery.checks.row_tests import DATES, BrokenRows, BrokenValues, in_days
+from leadline.discovery.checks.row_tests import BrokenRows, BrokenValues, in_days
 from leadline.discovery.plugin import Check, Toolkit
 from leadline.discovery.profile.counts import top_values
 from leadline.engines import measures
 from leadline.engines.base import Values
 from leadline.engines.folds import SimpleFold
-from leadline.engines.key_order import uniqueness_in_order
 from leadline.model.checks import Figures, Measurement
 from leadline.model.datasets import ColumnType
 from leadline.model.errors import DatasetError
@@ -67,10 +66,11 @@ class ListedRequest(Check):
         if check.kind is Kind.FRESH:
             return [_freshness(toolkit, report, check)]
         if check.kind in (Kind.UNIQUE, Kind.LINK):
+            # Counting is much quicker than listing, and most checks hold.
             found = _across_rows(toolkit, check, report, other, 0)
-            is_shown = self.max_violations and not found.figures.holds
-            shown = self.max_violations
-            return [_across_rows(toolkit, check, report, other, shown) if is_shown else found]
+            if self.max_violations and not found.figures.holds:
+                found = _across_rows(toolkit, check, report, other, self.max_violations)
+            return [found]
         is_of_values = check.kind in (*_OF_VALUES, Kind.DISTINCT)
         if is_of_values and report.type_of(check.columns[0]) is ColumnType.LIST:
             raise DatasetError(f"{check.columns[0]!r} holds lists. Check it with `sql`.")
@@ -84,7 +84,7 @@ class ListedRequest(Check):
         return [Measurement(figures, () if figures.holds else first, row_columns=names)]
 
     def _on(self, report: Report) -> ListedCheck:
-        """A condition gets its columns."""
+        """The check, with the columns that its condition names if it has one."""
         if not self.listed.sql:
             return self.listed
         from leadline.model.conditions import columns_in, parse_condition
@@ -153,8 +153,7 @@ def _across_rows(
         comparisons = default_comparisons(toolkit, (report, columns), (parent, keys))
         linked = measures.inclusion(toolkit.engine, *sides, shown, comparisons, when)
         return Measurement(counted_figures(check, linked.rows, linked.orphans), linked.violations)
-    found = None if shown else uniqueness_in_order(rows, columns)
-    found = found or measures.uniqueness(toolkit.engine, rows, columns, shown)
+    found = measures.uniqueness(toolkit.engine, rows, columns, shown)
     repeats = found.filled_rows - found.distinct
     return Measurement(counted_figures(check, rows.count, repeats), found.violations)
 
@@ -162,7 +161,7 @@ def _across_rows(
 def _freshness(toolkit: Toolkit, report: Report, check: ListedCheck) -> Measurement:
     [column] = check.columns
     rows, kind = rows_of(toolkit, report, check.columns), report.type_of(column)
-    if kind not in DATES and rows.count:
+    if not kind.has_date and rows.count:
         raise DatasetError(f"{column!r} should hold dates, but is of type {kind}.")
     now = in_days(datetime.now(UTC))
     newest = rows.fold(check.columns, _Newest(now + 1)) if rows.count else -np.inf

@@ -14,15 +14,12 @@ import pyarrow.compute as pc
 from leadline.arrays.text import canonical_text, json_values
 from leadline.arrays.types import as_numbers, column_type, plain
 from leadline.engines.folds import Frequencies, SimpleFold
-from leadline.model.datasets import ColumnType
 from leadline.model.errors import DatasetError, SettingsError
 from leadline.model.listed_checks import ListedCheck
 from leadline.model.listed_checks import ListedKind as Kind
 from leadline.model.measures import Violation
 
 Mask = npt.NDArray[np.bool_]
-
-DATES = (ColumnType.DATE, ColumnType.TIMESTAMP)
 
 
 @dataclass(frozen=True)
@@ -85,7 +82,7 @@ def _in_range(check: ListedCheck, array: pa.Array) -> Mask:
     for bound, compare in ((check.min, np.greater_equal), (check.max, np.less_equal)):
         if bound is None:
             continue
-        if not (kind in DATES if isinstance(bound, date) else kind.is_number):
+        if not (kind.has_date if isinstance(bound, date) else kind.is_number):
             wanted = "dates" if isinstance(bound, date) else "numbers"
             raise DatasetError(f"{check.columns[0]!r} should hold {wanted}, but is of type {kind}.")
         limit = in_days(bound) if isinstance(bound, date) else bound

@@ -101,7 +101,7 @@ class CompositeCandidates:
             "key_is_primary": {*labels(key)} == {*parent.primary_key},
             "key_place": max(part.place for part in key) + 1 - len(key),
             "is_association": self.is_to_association(link),
-            "key_names_tables": sum(map(_names_a_table, key)) / len(key),
+            "key_names_tables": sum(map(_names_other_table, key)) / len(key),
             "key_refers": sum(part in self._parents for part in key) / len(key),
             "same_parents": sum(one is other for one, other in homes) / len(key),
             "refers_back": any(self._parents.get(part) in columns for part in key),
@@ -139,7 +139,7 @@ def _is_beyond_chance(found: Features) -> Floats:
     return np.where(is_only & is_telling, is_plain, 0)
 
 
-def _names_a_table(part: SketchedColumn) -> bool:
+def _names_other_table(part: SketchedColumn) -> bool:
     return part.names_own_table < 1 and part.table.conventions.names_a_table(part.name.subject)
 
 

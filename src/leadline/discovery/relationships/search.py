@@ -10,7 +10,7 @@ from leadline.discovery.relationships.links import LIKELY, Link, stated_links
 from leadline.discovery.relationships.primary import KeyCandidates, adopt, revised_keys
 from leadline.discovery.relationships.single import Prove, single_links
 from leadline.discovery.relationships.subtypes import to_nearest
-from leadline.discovery.relationships.tables import Key, SketchedColumn, SketchedTable, is_adjacent
+from leadline.discovery.relationships.tables import SketchedColumn, SketchedTable, is_adjacent
 from leadline.model.keys import PrimaryKey
 
 _LIST_REASON = "The parent lists the tables that another column of this row refers to"
@@ -38,20 +38,23 @@ def find_schema(
 
 
 def _with_tags(links: Sequence[Link], tables: Mapping[str, SketchedTable]) -> list[Link]:
-    """A numeric tag that has told a reference's table refers to the list in which it was found."""
-    likely = {link.columns: link for link in links if link.score > LIKELY}
-    added: dict[Key, Link] = {}
-    for link in likely.values():
-        if link.when and link.when.values and link.child.has((link.when.column,)):
-            [tag] = columns = link.child.key([link.when.column])
-            if columns not in likely and (
-                listed := link.child.tags.list_for(tag.name, link.when.values[0])
-            ):
-                parent = tables[listed[0]]
-                key = parent.key(parent.sketch.primary_key)
-                if not (found := Link(columns, key, link.score, (_LIST_REASON,))).is_rejected:
-                    added[columns] = found
+    """With links from the numeric tags, where those have no likely one, to their lists."""
+    likely = sorted((link for link in links if link.score > LIKELY), key=lambda link: link.score)
+    linked = {link.columns for link in likely}
+    of_tags = filter(None, (_of_tag(link, tables) for link in likely))
+    added = {k.columns: k for k in of_tags if k.columns not in linked and not k.is_rejected}
     return [*(link for link in links if link.columns not in added), *added.values()]
+
+
+def _of_tag(link: Link, tables: Mapping[str, SketchedTable]) -> Link | None:
+    """A number that has told a reference's table refers to the list in which it was found."""
+    when, child = link.when, link.child
+    if not (when and when.values and (tag := child.columns.get(when.column))):
+        return None
+    if not (listed := child.tags.list_for(tag.name, when.values[0])):
+        return None
+    parent = tables[listed[0]]
+    return Link((tag,), parent.key(parent.sketch.primary_key), link.score, (_LIST_REASON,))
 
 
 def _direct(links: Sequence[Link], composites: CompositeCandidates) -> Iterator[Link]:

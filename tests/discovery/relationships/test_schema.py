@@ -38,6 +38,18 @@ def test_each_table_of_a_tagged_reference_counts_only_its_own_rows(likes):
     }
 
 
+@pytest.mark.parametrize("posts", [30, 300])
+def test_a_reference_whose_name_happens_to_end_in_table_is_no_tag(data, posts):
+    rows = [("Post", n) for n in draw(range(1, posts), 400)]
+    kinds, ids = zip(*rows, *(("Photo", n) for n in draw(range(1, 20), 200)), strict=True)
+    comments = {"id": range(1, 601), "commentable_type": kinds, "commentable_id": ids}
+    write_tables(
+        data, posts={"id": range(1, posts)}, photos={"id": range(1, 20)}, comments=comments
+    )
+
+    assert {link.when.values for link in links(discover(data)).values()} == {("Post",), ("Photo",)}
+
+
 def test_a_check_counts_only_the_rows_that_mean_its_parent(likes, workspace):
     discover(likes)
     request = InclusionRequest(

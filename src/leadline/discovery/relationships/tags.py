@@ -58,20 +58,19 @@ def tagged_sketches(
 def _tagged_pairs(parts: list[KeyColumn]) -> Iterator[tuple[KeyColumn, KeyColumn]]:
     """`owner_id` goes with `owner_type`, and a name such as `object_id` with the nearest tag."""
     usable = [p for p in parts if p.facts.kind in (ValueKind.WHOLE, ValueKind.TEXT)]
-    spellings = ((p, "".join(p.name.subject)) for p in usable if p.facts.distinct)
+    few = ((p, "".join(p.name.subject)) for p in usable if 0 < p.facts.distinct <= _MOST_TAGS)
     stems = {
         tag: spelt.removesuffix(next(filter(spelt.endswith, _TAGS)))
-        for tag, spelt in spellings
+        for tag, spelt in few
         if spelt.endswith(_TAGS)
     }
     for part in usable if stems else ():
-        name = part.name
-        if name.marking and name.words[1:] and part.facts.distinct and part not in stems:
+        name, is_own_id = part.name, part.is_own_identifier and part.facts.is_unique
+        if name.marking and name.words[1:] and part.facts.distinct and not is_own_id:
             own = [tag for tag, stem in stems.items() if stem and stem == "".join(name.subject)]
+            is_tag = part in stems or not naming.TAGS.isdisjoint(name.subject[-1:])
             is_any_row = not naming.ANY_ROW.isdisjoint((name.subject or name.words)[:1])
-            is_own = part.is_own_identifier and part.facts.is_unique
-            tags = [tag for tag in own or [*stems] * is_any_row if tag.facts.distinct <= _MOST_TAGS]
-            if tags and not is_own:
+            if tags := own or [*stems] * (is_any_row and not is_tag):
                 yield part, min(tags, key=lambda tag: abs(tag.place - part.place))
 
 

@@ -102,6 +102,14 @@ def test_towns_and_brands_stay_where_the_column_is_of_such_names(files, data):
     assert loaded(files).masked == ()
 
 
+def test_among_people_a_town_may_be_called_like_one_and_a_firm_may_not(files, data):
+    towns = cycle(["Ystradgynlais", "Llanfair Caereinion", "Machynlleth", "Abertawe"])
+    firms = [f"{word} Tools {n}" for n, word in enumerate(cycle(["Quick", "Strong"]))]
+    write_csv(data / "customers.csv", city=[*towns, "Ann Arbor"], company=[*firms, "Helen Carter"])
+
+    assert loaded(files).masked == ("company",)
+
+
 def test_a_key_with_such_a_value_is_masked_at_both_ends_of_its_join(sqlite):
     codes = [*(f"BIN-{n:05}" for n in ROWS), "Tadesse Gebremariam"]
     sqlite.run(f"""

@@ -256,9 +256,10 @@ def _with_exceptions(found: Ruling, column: JudgedColumn) -> Ruling:
     are_expected = found.explains_proper_names and column.look.has_many_proper_names
     is_of_people = column.people is not People.UNRELATED
     names_things = column.subject in THINGS and subject_of(column.name) not in _CATEGORIES
+    are_places = any("places" in domain.groups for domain in column.domains)
     counts = {
         Suspicion.LOGIN: True,
-        Suspicion.NAME: is_of_people or not are_expected,
+        Suspicion.NAME: not are_expected or (column.people is People.HELD and not are_places),
         Suspicion.UNLISTED_NAME: not are_expected,
         Suspicion.LONE_WORD: is_of_people and not (are_expected or names_things or column.is_key),
     }

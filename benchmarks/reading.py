@@ -2,9 +2,10 @@
 
 The catalogs are scans of generated applications of 30 and 300 tables, with learnt checks. A ratio
 above that of their columns means that a feature grows faster than its input. Each figure is the
-CPU time of a second call, so Python's start and its imports are left out.
+CPU time of the quicker of two calls, so Python's start and its imports are left out.
 """
 
+import gc
 import io
 import re
 import tempfile
@@ -129,9 +130,13 @@ def features_of(folder: Path, wanted: str) -> Iterator[tuple[int, Features]]:
 
 
 def cpu_seconds(feature: Callable[[], object]) -> float:
-    started = time.process_time()
-    feature()
-    return time.process_time() - started
+    def once() -> float:
+        gc.collect()  # Or one feature would pay for the garbage of those before it.
+        started = time.process_time()
+        feature()
+        return time.process_time() - started
+
+    return min(once(), once())
 
 
 def main() -> None:
@@ -144,14 +149,14 @@ def main() -> None:
         cached(f"reading-{tables}", partial(scan_application, tables)) for tables in sizes
     )
     tune()
+    gc.freeze()
     with features_of(first, asked.only) as (few, features):
-        small = {name: min(cpu_seconds(f) for _ in range(2)) for name, f in features.items()}
+        small = {name: cpu_seconds(f) for name, f in features.items()}
     with features_of(second, asked.only) as (many, features):
         print(f"{'':48}{'ratio':>7}{'small':>9}{'large':>9}")
         print(f"{'columns':48}{many / few:7.1f}{few:9,}{many:9,}")
         for name in filter(small.get, features):
             large = cpu_seconds(features[name])
-            large = cpu_seconds(features[name]) if large < 1 else large  # Longer ones vary little.
             figures = f"{large / small[name]:7.1f}{small[name] * 1000:9.0f}{large * 1000:9.0f}"
             print(f"{name:48}{figures} ms", flush=True)
 

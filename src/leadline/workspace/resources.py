@@ -51,8 +51,7 @@ class Resources:
         return self._catalog
 
     @cached_property
-    def document(self) -> Mapping[str, Any]:
-        """The settings as they are written. Checking them takes pydantic, which loads slowly."""
+    def _document(self) -> Mapping[str, Any]:
         self._file_state = _state_of(self.config)
         return read_document(self.config)
 
@@ -60,7 +59,7 @@ class Resources:
     def settings(self) -> Settings:
         from leadline.settings.settings import Settings
 
-        return Settings(self.document, self.config)
+        return Settings(self._document, self.config)
 
     @cached_property
     def layout(self) -> SettingsLayout:
@@ -68,8 +67,12 @@ class Resources:
 
         return SettingsLayout(self.settings)
 
+    def has_setting(self, name: str) -> bool:
+        """Tells without checking the settings. That takes pydantic, which loads slowly."""
+        return self.config.exists() and bool(self._document.get(name))
+
     def reload_settings(self) -> None:
-        for name in ("document", "settings", "layout", "_key"):
+        for name in ("_document", "settings", "layout", "_key"):
             vars(self).pop(name, None)
 
     def follow_settings(self) -> None:
@@ -79,7 +82,7 @@ class Resources:
 
     @cached_property
     def _key(self) -> WorkspaceKey:
-        return WorkspaceKey.load(self.settings.secret if "secret" in self.document else None)
+        return WorkspaceKey.load(self.settings.secret if self.has_setting("secret") else None)
 
     @contextmanager
     def editing_settings(self) -> Iterator[dict[str, Any]]:

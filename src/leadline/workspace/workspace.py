@@ -284,7 +284,7 @@ class Workspace:
         if not policy.is_owner:
             wanted = (n for n in policy.sources if only.sources is None or n in only.sources)
             only = replace(only, sources=list(wanted))
-        has_terms = self.may(Privilege.READ_DOMAINS) and "glossary" in policy.resources.document
+        has_terms = self.may(Privilege.READ_DOMAINS) and policy.resources.has_setting("glossary")
         terms = self.glossary.all() if has_terms else {}
         definitions = {name: term.definition for name, term in terms.items()}
         lakes = [name for name in policy.lakes if policy.sees_source(name)]
@@ -483,7 +483,7 @@ class Workspace:
 
     def _after_scan(self, request: ScanRequest, result: ScanResult) -> ScanResult:
         resources = self._context.resources
-        if not resources.document.get("checks"):
+        if not resources.has_setting("checks"):
             return result
         from leadline.workspace.checks import after_scan
 

@@ -3,6 +3,7 @@ from contextlib import closing
 
 import pytest
 import sqlglot
+import yaml
 
 from leadline.exports.formats import render
 from leadline.model.datasets import DatasetKind, SourceRecord
@@ -17,6 +18,7 @@ from tests.support.exports import (
     owned_table,
     table,
 )
+from tests.support.files import write
 from tests.support.postgres import run_postgres
 
 
@@ -131,3 +133,27 @@ def test_a_key_that_may_be_a_coincidence_or_is_broken_is_only_a_comment():
 
     assert statements([keyed]) == ['ALTER TABLE "public"."t" ADD UNIQUE ("badge");']
     assert script([keyed], "postgresql://db/shop").count("-- ALTER") == 2
+
+
+def test_each_dump_in_a_folder_gets_statements_for_the_database_that_it_came_from(
+    workspace, data, postgres
+):
+    tables = "create table public.buyers (buyer_id int); create schema sales; "
+    tables += "create table sales.orders (order_id int, buyer_id int);"
+    buyers = ", ".join(f"({n})" for n in range(1, 31))
+    orders = ", ".join(f"({n}, {n % 30 + 1})" for n in range(101, 191))
+    rows = f"insert into public.buyers values {buyers}; insert into sales.orders values {orders};"
+    write(data / "old/pg.sql", f"--\n-- PostgreSQL database dump\n--\n{tables}\n{rows}\n")
+    parts = f"CREATE TABLE `parts` (`part_id` int);\nINSERT INTO `parts` VALUES {buyers};\n"
+    write(data / "my.sql", f"-- MySQL dump 10.13\n{parts}")
+    workspace.scan(data)
+
+    _, mysql, postgresql = workspace.export("sql").decode().split("\n\n")
+
+    assert "ALTER TABLE `parts` ADD PRIMARY KEY (`part_id`);" in mysql
+    run_postgres(postgres, tables + rows + postgresql)
+    assert run_postgres(postgres, "select count(*) from pg_constraint where contype = 'f'") == [
+        (1,)
+    ]
+    schemas = [source["schema"] for source in yaml.safe_load(workspace.export("dbt"))["sources"]]
+    assert schemas == ["data", "public", "sales"]

@@ -13,7 +13,7 @@ from sqlglot import exp
 from leadline.exports import outline
 from leadline.exports.check_sql import checks_by_table, condition, rows_meant
 from leadline.exports.outline import ascii_word, without_blanks
-from leadline.exports.platforms import Platforms, in_database
+from leadline.exports.platforms import Platforms, address, in_database
 from leadline.exports.yaml_text import rendered
 from leadline.model.datasets import Column, ColumnType, Dataset, SourceRecord
 from leadline.model.domains import DomainMatch
@@ -60,7 +60,8 @@ class _Project:
     def _source(self, name: str, group: outline.Tables) -> Yaml:
         first = next(iter(group.values())).dataset
         default = "main" if self._platforms.of(first).name == "sqlite" else first.source
-        *database, schema = _schema(first) or (self._platforms.of(first).database or default,)
+        inner = address(first)[:-1] if in_database(first) else ()
+        *database, schema = inner or (self._platforms.of(first).database or default,)
         return without_blanks(
             name=name,
             database=database and self._identifier(first, database[-1]),
@@ -199,7 +200,7 @@ class _Project:
         parent = self._known[link.parent]
         pairs = zip(link.columns, link.parent_columns, strict=True)
         is_alike = all(report.type_of(ours) is parent.type_of(theirs) for ours, theirs in pairs)
-        is_near = parent.dataset.source == report.dataset.source
+        is_near = self._platforms.are_together(parent.dataset, report.dataset)
         is_guess = link.inclusion is None and link.status is Status.INFERRED
         is_withheld = link.when is not None and not link.when.values
         return is_near and not (is_withheld or is_guess) and (len(link.columns) == 1 or is_alike)

@@ -8,7 +8,7 @@ from uuid import NAMESPACE_URL, uuid5
 from leadline.exports import outline
 from leadline.exports.check_sql import checks_by_table, condition, rows_meant
 from leadline.exports.outline import without_blanks
-from leadline.exports.platforms import Platforms, in_database
+from leadline.exports.platforms import Platforms, address, in_database
 from leadline.exports.yaml_text import rendered
 from leadline.model.curation import Owner
 from leadline.model.datasets import Column, ColumnType, SourceRecord
@@ -178,7 +178,7 @@ class _Contract:
 
     def _orphans(self, report: Report, check: ListedCheck) -> str | None:
         parent, platform = self._known[check.parent or ""], self._platforms.of(report.dataset)
-        if parent.dataset.source != report.dataset.source:
+        if not self._platforms.are_together(parent.dataset, report.dataset):
             return None
         ours = [f"c.{platform.quote(name)}" for name in check.columns]
         pairs = zip(ours, check.parent_columns, strict=True)
@@ -189,7 +189,7 @@ class _Contract:
 
     def _address(self, report: Report) -> str:
         dataset = report.dataset
-        path = dataset.path if in_database(dataset) else (self._names[report.id],)
+        path = address(dataset) if in_database(dataset) else (self._names[report.id],)
         return self._platforms.of(dataset).quote(*path)
 
     def _physical_name(self, report: Report) -> str:

@@ -1,4 +1,4 @@
-"""What kind of system a dataset lies in, as its source's location tells."""
+"""What kind of system a dataset lies in, as its source's location or its file's format tells."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -21,6 +21,14 @@ _PLATFORMS = {
     "az": "abs",
     "abfs": "abs",
 }
+_OF_FILES = {
+    "SQLite": "sqlite",
+    "SQLite dump": "sqlite",
+    "PostgreSQL dump": "postgres",
+    "MySQL dump": "mysql",
+    "SQL Server script": "mssql",
+}
+"""By the format of a file that holds a database's tables."""
 _DIALECTS = {"mssql": "tsql", "sybase": "tsql", "mariadb": "mysql"}
 
 
@@ -29,6 +37,8 @@ class Platform:
     name: str = "file"
     """In DataHub's words."""
     database: str = ""
+    file: str = ""
+    """Where the database lies in its source, if it is a dump or another file."""
 
     @property
     def dialect(self) -> str:
@@ -49,7 +59,14 @@ class Platforms:
         platform = self._by_source[dataset.source]
         if dataset.source in self._lakes:  # Its location's path names no database.
             return Platform(platform.name)
-        return Platform("sqlite") if platform.name == "file" and in_database(dataset) else platform
+        if file := dataset.path[: -len(address(dataset))]:
+            name = _OF_FILES.get(dataset.layout["format"], platform.name)
+            return Platform(name, file="/".join(file))
+        return platform
+
+    def are_together(self, one: Dataset, other: Dataset) -> bool:
+        """Whether one statement can name both."""
+        return one.source == other.source and self.of(one) == self.of(other)
 
     def has_twin(self, dataset: Dataset) -> bool:
         """Whether another source is a database of the same kind and name."""
@@ -58,6 +75,20 @@ class Platforms:
 
 def in_database(dataset: Dataset) -> bool:
     return dataset.kind in (DatasetKind.TABLE, DatasetKind.VIEW)
+
+
+def address(dataset: Dataset) -> tuple[str, ...]:
+    """Its path inside its database, which for a dump's table starts after the dump's file.
+
+    Such a table's `schema` has the folders before that file, and the schemas after it.
+    """
+    path = dataset.path
+    if not (in_database(dataset) and "format" in dataset.layout):
+        return path
+    for place in range(len(path) - 1):
+        if "/".join((*path[:place], *path[place + 1 : -1])) == dataset.schema:
+            return path[place + 1 :]
+    return path[-1:]
 
 
 def _platform_at(location: str) -> Platform:

@@ -1,14 +1,14 @@
 """Statements in a source's dialect that declare its inferred keys, and what people said of it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
-from itertools import groupby
 
 from sqlglot import exp
 
 from leadline.exports import outline
-from leadline.exports.platforms import Platform, Platforms, in_database
+from leadline.exports.platforms import Platform, Platforms, address, in_database
 from leadline.model.datasets import DatasetKind, SourceRecord
 from leadline.model.findings import Stage, Status
 from leadline.model.keys import Relationship
@@ -47,11 +47,14 @@ def render(reports: Sequence[Report], sources: Sequence[SourceRecord]) -> bytes:
     lines = [
         _comment("Keys that hold in today's rows. Those that may be a coincidence are comments.")
     ]
-    for source, group in groupby(known.values(), lambda report: report.dataset.source):
-        members = list(group)
+    databases: dict[tuple[str, Platform], list[Report]] = defaultdict(list)
+    for report in known.values():
+        databases[report.dataset.source, platforms.of(report.dataset)].append(report)
+    for (source, platform), members in databases.items():
         stored = [report for report in members if report.dataset.kind is not DatasetKind.VIEW]
-        script = _Script(platforms.of(members[0].dataset), known, names, firm)
-        lines += ["", _comment(f"Source {source}, in {script.platform.dialect or 'standard'} SQL")]
+        script = _Script(platforms, platform, known, names, firm)
+        place = "/".join(filter(None, (source, platform.file)))
+        lines += ["", _comment(f"Source {place}, in {platform.dialect or 'standard'} SQL")]
         # A foreign key needs its parent's key first.
         lines += (line for report in stored for line in script.keys(report))
         lines += (line for report in stored for line in script.foreign_keys(report))
@@ -61,6 +64,7 @@ def render(reports: Sequence[Report], sources: Sequence[SourceRecord]) -> bytes:
 
 @dataclass(frozen=True)
 class _Script:
+    platforms: Platforms
     platform: Platform
     known: outline.Tables
     labels: dict[str, str]
@@ -126,6 +130,8 @@ class _Script:
     def _obstacle(self, link: Relationship, child: Report, parent: Report) -> str:
         if child.dataset.source != parent.dataset.source:
             return f"The parent lies in another source, {parent.dataset.source}:"
+        if not self.platforms.are_together(child.dataset, parent.dataset):
+            return f"The parent lies in another file, {parent.id}:"
         if self.platform.name == "sqlite":
             return "SQLite takes a foreign key only in CREATE TABLE:"
         if link.inclusion is None and link.status is Status.INFERRED:
@@ -146,7 +152,7 @@ class _Script:
         return template.format(table=table, name=_name(table, constraint), constraint=constraint)
 
     def _table(self, report: Report) -> str:
-        path = report.dataset.path if in_database(report.dataset) else [self.labels[report.id]]
+        path = address(report.dataset) if in_database(report.dataset) else [self.labels[report.id]]
         return self.platform.quote(*path)
 
     def _columns(self, names: Sequence[str]) -> str:

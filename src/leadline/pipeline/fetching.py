@@ -47,7 +47,7 @@ class Fetcher:
         if self._takes_all(sampling):
             return self._all()
         if not proofs.is_fetched_for_proofs(self._source) or (sampling and not for_proofs):
-            return self._sampled(self.count(), sampling)
+            return self._sampled(self.count(is_needed_again=for_proofs), sampling)
         if sampling and self._is_sooner_read_whole(sampling):
             return self._sampled_here(self._all(), sampling)
         limit = self._first_rows_to_read(sampling)
@@ -60,8 +60,11 @@ class Fetcher:
             return replace(counted, rows=self._taken_from(first, sample))
         return self._sampled(counted, sampling)
 
-    def count(self, keep: Sequence[str] = ()) -> RowsRead:
-        """Fetches no more than the row count, the columns' types and `keep` need."""
+    def count(self, keep: Sequence[str] = (), is_needed_again: bool = True) -> RowsRead:
+        """Fetches no more than the row count, the columns' types and `keep` need.
+
+        A file's rows are parsed whole in any case, so they are held if `is_needed_again`.
+        """
         source, dataset = self._source, self._dataset
         if dataset.kind is DatasetKind.DOCUMENT:
             return RowsRead(0)
@@ -69,12 +72,14 @@ class Fetcher:
         if isinstance(source, SqlSource) and not names:
             total, self.checksum = source.census(dataset, self._request)
             return RowsRead(total)
-        if isinstance(source, SqlSource):
+        is_only_checked = self._request.checked and not is_needed_again and self._is_large()
+        if isinstance(source, SqlSource) or is_only_checked:
+            names = names or (dataset.columns[0].name,)
             whole = self._held(self._open(replace(self._request, columns=names)))
             return RowsRead(whole.total, whole=whole.rows)
         if not names and (known := source.count_rows(dataset)) is not None:
             return RowsRead(known)
-        whole = self._all()  # It parses whole rows in any case, and proofs will want them.
+        whole = self._all()
         return RowsRead(whole.total, whole=whole.rows)
 
     def _takes_all(self, sampling: Sampling | None) -> bool:
@@ -83,6 +88,9 @@ class Fetcher:
         if sampling is not None or kind not in (DatasetKind.TABLE, DatasetKind.VIEW):
             return sampling in (None, "all") or kind is DatasetKind.DOCUMENT
         return 0 < (self._source.estimate_rows(self._dataset) or 0) <= ALL_ROWS_UP_TO
+
+    def _is_large(self) -> bool:
+        return (self._source.estimate_bytes(self._dataset) or 0) > _SMALL_BYTES
 
     def _is_sooner_read_whole(self, sampling: Sampling) -> bool:
         rows = self._source.estimate_rows(self._dataset)
@@ -124,9 +132,10 @@ class Fetcher:
         sample = sample_for(sampling, counted.total)
         if sample is None:
             return self._all()
-        # A database takes its own sample, and `whole` may then have only some of the columns.
-        whole = None if isinstance(self._source, SqlSource) else counted.whole
-        taken = whole.sampled(sample) if whole else None
+        whole, taken = counted.whole, None
+        is_own = isinstance(self._source, SqlSource)  # A database takes its own sample.
+        if whole and not is_own and len(whole.schema) == len(self._dataset.columns):
+            taken = whole.sampled(sample)
         return replace(counted, rows=taken or self._open(ReadRequest(sample=sample)))
 
     def _sampled_here(self, whole: RowsRead, sampling: Sampling | None) -> RowsRead:

@@ -16,6 +16,7 @@ import pytest
 from leadline.arrays.text import canonical_text
 from leadline.model.datasets import DatasetKind
 from leadline.model.reading import ReadLog, ReadRequest
+from leadline.pipeline.session import HeldRows
 from leadline.sources.files.dumps import outline, pg_restore, statements, table
 from leadline.workspace import Workspace
 from tests.sources.databases.awkward import AWKWARD
@@ -483,6 +484,23 @@ def test_a_sample_is_taken_from_the_rows_that_were_counted(data, workspace, monk
     workspace.scan(write(data / "b.sql", COPY))
     report = workspace.dataset("t")
     assert (report.rows, report.sampled_rows, len(reads)) == (2, 1, 1)
+
+
+@pytest.mark.parametrize("last", ["2024-01-02", "soon"])
+def test_a_load_checks_a_large_table_s_types_and_holds_no_more_than_a_column(
+    data, workspace, monkeypatch, last
+):
+    monkeypatch.setattr("leadline.pipeline.fetching._SMALL_BYTES", 0)
+    held, add = [], HeldRows.add
+    monkeypatch.setattr(HeldRows, "add", lambda *a: held.append(a[2].schema.names) or add(*a))
+    rows = "".join(f"{n}\t2024-01-01\n" for n in range(3000)) + f"0\t{last}\n"
+    script = f"CREATE TABLE t (id int, day date);\nCOPY t FROM stdin;\n{rows}\\.\n"
+    lake = workspace.lake("lake")
+
+    [result] = lake.load(write(data / "b.sql", script))
+
+    assert lake.query(f"select max(day)::text v from {result.name}")["v"].to_pylist() == [last]
+    assert last == "soon" or held == [["id"]]
 
 
 def test_tables_of_one_name_in_two_dumps_land_apart(data, workspace):

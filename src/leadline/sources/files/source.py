@@ -43,6 +43,7 @@ class RowSplit(Split):
     schema: pa.Schema
     """Under the names in the files."""
     columns: Sequence[str]
+    """The names of the schema's first fields. Any others are read only to check their types."""
     unread: Sequence[str] = ()
 
 
@@ -96,7 +97,8 @@ class FileSource(Source):
         columns = stored.schema.names if request.columns is None else request.columns
         if stored.text:
             return [TextSplit(stored.text, columns, dataset.id, stored.ocr)]
-        schema = pa.schema(_field(stored, name) for name in columns)
+        checked = [name for name in stored.schema.names if request.checked and name not in columns]
+        schema = pa.schema(_field(stored, name) for name in (*columns, *checked))
         first, *others = list(_split_parts(stored.members)) or [[]]
         later = (RowSplit(parts, schema, columns) for parts in others)
         return [RowSplit(first, schema, columns, stored.unread), *later]
@@ -109,10 +111,11 @@ class FileSource(Source):
         assert isinstance(split, RowSplit)
         if split.unread:
             log.add(_UNREAD, len(split.unread), *split.unread, lost_rows=True)
-        is_renamed = split.schema.names != list(split.columns)
+        names, places = list(split.columns), range(len(split.columns))
+        is_as_read = split.schema.names == names
         for member, part in split.parts:
             for batch in member.read(part, split.schema, log):
-                yield batch.rename_columns(list(split.columns)) if is_renamed else batch
+                yield batch if is_as_read else batch.select(places).rename_columns(names)
 
     def count_rows(self, dataset: Dataset) -> int | None:
         stored = self._lookup(dataset)

@@ -4,6 +4,7 @@ import threading
 import pyarrow as pa
 import pytest
 
+from leadline.engines.folds import Frequencies
 from leadline.engines.local.engine import LocalEngine
 from leadline.engines.local.executor import Executor, map_threads
 from leadline.engines.local.rows import WORTH_THREADS
@@ -105,3 +106,27 @@ def test_long_columns_of_several_tables_share_the_threads_and_may_nest():
 
     assert found == [[[WORTH_THREADS] * 2] * 4] * 3
     assert max(most) <= Executor(None).threads
+
+
+def test_short_columns_with_the_same_counts_share_their_results():
+    derived = []
+
+    def name_of_first(values):
+        derived.append(values.name)
+        return values.name
+
+    columns = {"a": [1, 2, 2, None], "b": [2, None, 1, 2], "c": [1, 1, 2, None]}
+    with LocalEngine() as engine:
+        found = open_rows(engine, columns).each_column(
+            list(columns), lambda values: values.cached(name_of_first)
+        )
+
+    assert (found, derived) == (["a", "a", "c"], ["a", "c"])
+
+
+def test_two_threads_hash_their_batches_at_once(monkeypatch):
+    meeting = threading.Barrier(2, timeout=30)
+    monkeypatch.setattr("leadline.engines.folds.hash_values", lambda _: meeting.wait())
+    batches = [Frequencies.empty(pa.int64()) for _ in range(2)]
+
+    assert sorted(map_threads(lambda batch: batch.hashes, batches, 2)) == [0, 1]

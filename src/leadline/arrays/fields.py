@@ -14,7 +14,6 @@ whoever searches or rewrites all the fields has left nothing out.
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -24,6 +23,7 @@ import pyarrow.compute as pc
 
 from leadline.arrays.field_syntaxes import MARK, SYNTAXES, Syntax
 from leadline.arrays.text import canonical_text
+from leadline.model.caching import cached_property
 from leadline.model.fields import ANY_KEY, ITEMS, KEYS, SUSPECTS, UNPARSED, FieldLayout
 from leadline.model.profiles import Suspicion
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from leadline.arrays.hashing import Hashes, hash_values
 from leadline.arrays.types import are_finite, is_finite
+from leadline.model.caching import cached_property
 
 Batch = TypeVar("Batch")
 Summary = TypeVar("Summary")
@@ -36,17 +37,13 @@ class Frequencies:
     def rows(self) -> int:
         return int(self.counts.sum())
 
-    @property
+    @cached_property
     def hashes(self) -> Hashes:
-        """In Python 3.11 a `cached_property` would let only one thread hash at a time."""
-        if "_hashes" not in vars(self):
-            self.with_hashes(hash_values(self.values))
-        hashes: Hashes = vars(self)["_hashes"]
-        return hashes
+        return hash_values(self.values)
 
     def with_hashes(self, hashes: Hashes) -> "Frequencies":
         """Spares computing them again."""
-        vars(self)["_hashes"] = hashes
+        vars(self)["hashes"] = hashes
         return self
 
     def head(self, size: int) -> "Frequencies":

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -18,6 +18,7 @@ from leadline.discovery.domains.regex import compiled, matching, whole
 from leadline.engines.base import Values
 from leadline.engines.folds import FAIR_SAMPLE, Frequencies, SimpleFold
 from leadline.model import vocabulary
+from leadline.model.caching import cached_property
 from leadline.model.datasets import ColumnType
 from leadline.model.reference_lists import reference_list
 

@@ -6,7 +6,6 @@ Counts and a sample rule out most candidates, and the best that remain are prove
 import math
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations, islice
 from typing import Literal
 
@@ -19,6 +18,7 @@ from leadline.discovery.keys.row_sample import SAMPLE_ROWS, RowSample
 from leadline.discovery.plugin import Parameters, Toolkit
 from leadline.discovery.sketches import ColumnFacts, ValueKind
 from leadline.engines.base import Rows
+from leadline.model.caching import cached_property
 from leadline.model.measures import Uniqueness
 from leadline.model.reports import Report
 

@@ -1,7 +1,7 @@
 """The engine for one machine: threads read splits, and DuckDB groups and joins them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from itertools import chain
 from typing import TypeVar
 
@@ -31,9 +31,13 @@ class LocalEngine(Engine):
         return LocalRows(LocalRead(self._executor, source, dataset, request), {})
 
     def query(self, sql: str, tables: Mapping[str, Projection]) -> pa.Table:
-        rows = sum(table.rows.count for table in tables.values())
-        with self._executor.share() if rows >= WORTH_THREADS else nullcontext():
+        with self._share_for(table.rows for table in tables.values()):
             return restore(pa.concat_tables(self._answers(sql, tables)), tables.values())
+
+    def _share_for(self, tables: Iterable[Rows]) -> AbstractContextManager[None]:
+        """Counting fetches the rows, so nobody holds a share while a server answers."""
+        is_long = sum(rows.count for rows in tables) >= WORTH_THREADS
+        return self._executor.share() if is_long else nullcontext()
 
     def _answers(self, sql: str, tables: Mapping[str, Projection]) -> Iterator[pa.Table]:
         inputs = {name: _Input(table, self._executor) for name, table in tables.items()}
@@ -47,7 +51,8 @@ class LocalEngine(Engine):
     ) -> Inclusion | None:
         (child, columns), (parent, keys) = subset, superset
         assert isinstance(child, LocalRows) and isinstance(parent, LocalRows)
-        return quick_inclusion(self._executor, (child, list(columns)), (parent, list(keys)))
+        with self._share_for([child, parent]):
+            return quick_inclusion(self._executor, (child, list(columns)), (parent, list(keys)))
 
     def map_splits(
         self,

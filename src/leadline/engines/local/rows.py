@@ -46,7 +46,6 @@ class LocalRead:
 
     @property
     def count(self) -> int:
-        """In Python 3.11 a `cached_property` would make all datasets wait for one's fetch."""
         known = self._listed_count
         return sum(chunk.rows for chunk in self._held()) if known is None else known
 

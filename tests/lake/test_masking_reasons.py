@@ -69,7 +69,7 @@ def test_the_odd_value_that_may_name_someone_is_masked_and_the_rest_stay(files, 
             [f"A lock that keeps {n} bicycles safe at night" for n in ROWS],
             "A lock for Zewdu Tuhiwai",
         ),
-        "url": ([f"https://example.org/help/{n}" for n in range(9)], "https://jd@example.org/"),
+        "url": ([f"https://example.org/help/{n}" for n in range(2000)], "https://jd@example.org/"),
     }
     columns = {c: [*(usual * 5000)[:5000], one] for c, (usual, one) in odd.items()}
     write_csv(data / "products.csv", id=range(5001), **columns)

@@ -14,7 +14,13 @@ SUSPECTS = {
         *("https://example.org/tgebremariam", "See www.example.org/jdoe42 for more"),
         *("https://example.org/cv/zewdu-tuhiwai.pdf", "https://example.org/#/users/baker"),
     ],
-    Suspicion.NAME: ["Helen Carter", "helen.carter", "peter_brown_2024.pdf", "For Helen Carter"],
+    Suspicion.NAME: [
+        "Helen Carter",
+        "helen.carter",
+        "peter_brown_2024.pdf",
+        "For Helen Carter",
+        "HelenCarter2",
+    ],
     Suspicion.UNLISTED_NAME: [
         *("Tadesse Gebremariam", "TADESSE GEBREMARIAM", "tadesse gebremariam", "Tadesse Brown"),
         *("Gebremariam, Tadesse", "Zewdu van Tuhiwai", "Left with Zewdu K. Tuhiwai at the door"),
@@ -35,6 +41,8 @@ SUSPECTS = {
         *("San Luis Potosí", "1/2 inch", "text/html", "3f9a0c1d2e3f4a5b6c7d8e9f0a1b2c3d"),
         *("https://example.org/", "https://example.org/help/index.html?page=2", "/user/list.php"),
         "https://example.org/users/42",
+        "https://example.org/help/20311",
+        "misty lace snow royal",
     ],
 }
 EXPECTED = {text: suspicion for suspicion, texts in SUSPECTS.items() for text in texts}

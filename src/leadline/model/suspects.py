@@ -24,7 +24,7 @@ _WORD = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f\u0900-\u0e7f])+")
 _BETWEEN_NAMES = re.compile(r"[ ,.'\u2019-]+")
 _CONSTANT = re.compile(r"[A-Z\d]+(?:(?:_[A-Z\d]+){2,})?")
 """Such as `CLARE` and `PAY_CHAR_DONAT`. Its abbreviations are often somebody's name."""
-_SHORTEST_NAME, _SHORTEST_LOGIN, _SHORTEST_PHONE = 3, 4, 7
+_SHORTEST_NAME, _SHORTEST_WORD, _SHORTEST_PHONE = 3, 4, 7
 _MOST_WORDS = 3
 _MANY = 0.1
 
@@ -48,6 +48,8 @@ def suspicion_of(text: str) -> Suspicion | None:
         return Suspicion.LOGIN
     if folded(text) in common_words() or _CONSTANT.fullmatch(text):
         return None
+    if text.islower() and len(text.split()) > _MOST_WORDS:  # No capital shows a name here.
+        return None
     if any(not _names_a_place(text, span) for span in people_in(text)):
         return Suspicion.NAME
     found = [w for w in _WORD.finditer(text) if not _is_filler(w[0])]
@@ -56,6 +58,7 @@ def suspicion_of(text: str) -> Suspicion | None:
         return Suspicion.LONE_WORD if _is_name_alone(found[0][0]) else None
     # A name has capitals, unless it is the whole value and all in one case.
     is_uncased = is_bare and (text.islower() or text.isupper())
+    is_uncased &= all(len(word[0]) >= _SHORTEST_WORD for word in found)
     for first, second in pairwise(found):
         between = _WORD.sub("", text[first.end() : second.start()])
         is_written = is_uncased or (_is_capitalised(first[0]) and _is_capitalised(second[0]))
@@ -141,7 +144,8 @@ def _labelled_parts(rest: str) -> Iterator[tuple[str, str]]:
 def _has_strange_words(part: str) -> bool:
     """A file's name is often one strange word, so it takes two."""
     bare = _FILE.sub("", part)
-    strange = sum(len(word) >= _SHORTEST_LOGIN and may_be_name(word) for word in words(bare))
+    long = (word for word in words(bare) if len(word) >= _SHORTEST_WORD and word.isalpha())
+    strange = sum(map(may_be_name, long))
     return strange >= (1 if bare == part else 2)
 
 

@@ -54,7 +54,8 @@ def last_written(table: BriefedTable, scanned: date) -> str | None:
     tomorrow = (scanned + timedelta(days=1)).isoformat()
     past = [each for each in _periods(table) if each.last <= tomorrow]
     stamps = [each for each in past if is_bookkeeping(each.column) or says(each.column, _UPDATED)]
-    events = [each for each in past if each == period_of(table, is_event=True)]
+    event = None if stamps else period_of(table, is_event=True)
+    events = [each for each in past if each == event]
     return max((each.last for each in stamps or events or past), default=None)
 
 
@@ -62,11 +63,12 @@ def _periods(table: BriefedTable) -> Iterator[Period]:
     for summary in filter(None, (table.report.one(ValueSummary, name) for name in table.names)):
         [column] = summary.columns
         kind = table.type_of(column)
-        if not (kind.has_date or kind is ColumnType.INTEGER) or says(column, vocabulary.VALIDITY):
+        is_time = kind.has_date or (kind is ColumnType.INTEGER and _is_time(table, column))
+        if not is_time or says(column, vocabulary.VALIDITY):
             continue
         held = [value for value in summary.held if not is_placeholder(value, kind)]
         if kind is ColumnType.INTEGER:
-            days = [_day_of(value) for value in held if value] if _is_time(table, column) else []
+            days = [_day_of(value) for value in held if value]
         else:
             days = [str(value)[:10] for value in held]
         if days and all(days):

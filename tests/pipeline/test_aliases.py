@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 
 import duckdb
+import psycopg2
 import pytest
 
 from leadline import DomainMatch, Level, Relationship
@@ -60,9 +61,12 @@ def test_a_database_is_scanned_checked_and_loaded_under_aliases(cli, workspace, 
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("place", ["sqlite", "files"])
-def test_only_the_owners_join_has_the_real_names_and_runs(workspace, data, place):
-    if place == "sqlite":
+@pytest.mark.parametrize("place", ["postgres", "sqlite", "files"])
+def test_only_the_owners_join_has_the_real_names_and_runs(workspace, data, request, place):
+    if place == "postgres":
+        run_postgres(source := request.getfixturevalue("postgres"), SCRIPT)
+        database = psycopg2.connect(source)
+    elif place == "sqlite":
         run_sqlite(source := data / "shop.db", SCRIPT)
         database = sqlite3.connect(source)
     else:
@@ -85,9 +89,20 @@ def test_only_the_owners_join_has_the_real_names_and_runs(workspace, data, place
     ]
 
     with closing(database):
-        assert len(database.execute(ours.sql).fetchall()) == 3 and not ours.warnings
+        (cursor := database.cursor()).execute(ours.sql)
+        assert len(cursor.fetchall()) == 3 and not ours.warnings
     told = repr([(path.sql, path.warnings, path.runs_on) for [path] in others]).encode()
     assert [name for name in PLANTED if name in told] == []
+
+
+def test_a_join_keeps_the_aliases_and_warns_where_the_source_is_gone(workspace, data):
+    workspace.scan(run_sqlite(data / "shop.db", SCRIPT))
+    [link] = workspace.dataset("visits").all(Relationship)
+    (data / "shop.db").unlink()
+
+    [path] = workspace.join("visits", link.parent)
+
+    assert "hidden_" in path.sql and "are aliases" in path.warnings[-1]
 
 
 @pytest.mark.parametrize("excluded", ["helen_carter", "hidden_.*"])

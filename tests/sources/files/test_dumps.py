@@ -508,3 +508,12 @@ def test_tables_of_one_name_in_two_dumps_land_apart(data, workspace):
         write(data / f"{name}.sql", INSERTS.replace(" t ", " sales.t "))
     tables = {result.table for result in workspace.lake("lake").load(data)}
     assert tables == {"data/sales/may.sql/t", "data/sales/june.sql/t"}
+
+
+def test_hard_spaces_part_a_declaration_as_spaces_do(data):
+    script = "CREATE TABLE t (id~integer~PRIMARY~KEY, voilà text);INSERT INTO t VALUES (1, 'a~b');"
+
+    found = read_one(write(data / "pasted.sql", script.replace("~", "\xa0")))
+
+    assert found.dataset.primary_key == ("id",)
+    assert found.columns == {"id": [1], "voilà": ["a\xa0b"]}

@@ -10,7 +10,9 @@ from functools import cache, cached_property
 _PLAIN_TEXT = r"'[^']*+'"
 _ESCAPED_TEXT = r"'[^'\\]*+(?:\\.[^'\\]*+)*+'"
 _QUOTED = {'"': r'"[^"]*+"', "`": r"`[^`]*+`", "[": r"\[[^\]]*+(?:\]\][^\]]*+)*+\]"}
-_WORD = r"[\w\x80-\xff][\w$\x80-\xff]*+"
+_HARD_SPACE = r"\xc2\xa0"
+"""A script that was pasted from a web page has it between its words."""
+_WORD = rf"(?!\$)(?:(?!{_HARD_SPACE})[\w$\x80-\xff])++"
 _DOLLAR_TAG = r"(?<![\w$])\$(?:[a-z_]\w*)?\$"
 _DEEPEST_VALUE = 5
 """How many calls may lie within each other in a row."""
@@ -74,7 +76,8 @@ class SqlSyntax:
         prefix = r"(?:[nexb]|_[a-z]\w*\s*)?"
         dollars = rf"|(?P<dollars>(?P<tag>{_DOLLAR_TAG}).*?(?P=tag))" * self.is_postgresql
         return pattern(
-            rf"{self._gap}(?:(?P<text>{prefix}(?:{self.text})++){dollars}"
+            rf"{self._gap}(?:{_HARD_SPACE}{self._gap})*+"
+            rf"(?:(?P<text>{prefix}(?:{self.text})++){dollars}"
             rf"|(?P<name>{self._quoted_name})|(?P<number>{NUMBER}(?![\w$]))|(?P<word>{_WORD})"
             r"|(?P<sign>::|\|\||.))"
         )

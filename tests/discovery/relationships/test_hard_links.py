@@ -348,3 +348,46 @@ def test_a_flag_that_mentions_a_table_is_no_reference(data):
     teams = {"id": range(1, 21), "can_create_events": draw([0, 1, 1], 20)}
 
     assert_links(data, set(), events={"id": [1], "name": ["fair"]}, teams=teams)
+
+
+def test_two_applications_are_not_linked_by_what_any_two_would_share(data, workspace):
+    countries = ["Chile", "France", "Ghana", "India", "Italy", "Japan", "Kenya", "Nepal"]
+    codes = [f"AC{n * 991:07d}" for n in range(80)]
+
+    def application(name, key, count, **more):
+        tables = {
+            "regions": {"region_id": range(1, 13), "size": draw("sml", 12)},
+            "products": {"product_id": range(1, 41), "colour": draw("rgb", 40)},
+            "sales": {
+                "sale_id": range(1, 901),
+                "region_id": draw(range(1, 13), 900, seed=count),
+                "product_id": draw(range(1, 41), 900, seed=count + 1),
+                key: draw(range(1, count + 1), 900, seed=count + 2),
+            },
+        }
+        return write_tables(data / name, **tables, **more)
+
+    shop = application(
+        "shop",
+        "CustomerId",
+        60,
+        Customer={
+            "CustomerId": range(1, 61),
+            "country": draw(countries, 60),
+            "account_code": draw(codes, 60),
+        },
+    )
+    crm = application(
+        "crm",
+        "customer_id",
+        70,
+        customers={"customer_id": range(1, 71), "tier": draw("ab", 70)},
+        country={"country": countries, "zone": draw("xy", 8)},
+        accounts={"account_code": codes, "kind": draw("pq", 80)},
+    )
+
+    workspace.scan(shop, crm)
+
+    found = [link for report in workspace.datasets() for link in report.all(Relationship)]
+    across = [k.columns for k in found if k.dataset.split("/")[0] != k.parent.split("/")[0]]
+    assert across == [("account_code",)] and len(found) == 7

@@ -16,7 +16,7 @@ _PER_VALUE = 10
 _BY_VALUES = 8
 _BY_NAME = 8
 _CROWD = 64
-_FEW_VALUES = 6
+FEW_VALUES = 6
 _HUBS = 3
 _LEAST_SHARE = 0.25
 _CODES = (ValueKind.TEXT, ValueKind.WHOLE)
@@ -44,7 +44,7 @@ class CandidateIndex:
     def of(self, child: SketchedColumn) -> list[SketchedColumn]:
         table, facts = child.table, child.facts
         # A few numbers that dozens of tables hold point at none of them.
-        is_few = facts.kind is ValueKind.WHOLE and facts.distinct < _FEW_VALUES
+        is_few = facts.kind is ValueKind.WHOLE and facts.distinct < FEW_VALUES
         is_common = is_few and self.holders(child) > _PER_VALUE
         is_plain_counter = child.is_primary and facts.is_counter and facts.density == 1
         may_refer = child.name.marking or not (child.is_empty or child.name.is_measure)

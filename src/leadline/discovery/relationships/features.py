@@ -224,6 +224,7 @@ _REASONS = (
     ("surprise", 10, "Its values would seldom be the parent's by chance"),
     ("reach", 0.65, "Its numbers spread over the parent's whole range"),
     ("children", 3, "Many other columns refer to this parent"),
+    ("may_be_coincidence", 0, "It leads into another source, which may share these by chance"),
 )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from leadline.discovery.naming import mention
 from leadline.discovery.relationships import features
 from leadline.discovery.relationships.candidates import CandidateIndex, Pair
+from leadline.discovery.relationships.coincidences import may_be_coincidences
 from leadline.discovery.relationships.context import NEVER, Context
 from leadline.discovery.relationships.forest import (
     Features,
@@ -117,7 +118,10 @@ class Candidates:
 
     def in_context(self, model: Model) -> Features:
         """With what the other candidates say, as scored by their own names and values."""
-        return self.features | self._context.features(_log_odds(model, "values", self.features))
+        log_odds = _log_odds(model, "values", self.features)
+        is_doubted = may_be_coincidences(self.pairs, log_odds) & (self.stated == 0)
+        votes = self._context.features(np.where(is_doubted, NEVER, log_odds))
+        return self.features | votes | {"may_be_coincidence": is_doubted.astype(np.float32)}
 
     def best(self, model: Model) -> dict[int, Link]:
         """By their places in `pairs`."""
@@ -125,6 +129,7 @@ class Candidates:
         fits = (found["share"] > _FITS) & (found["is_primary"] == 0)
         modelled = chance(_CAUTION * _log_odds(model, "schema", found))
         chances = np.maximum(modelled, self._context.precedents() * fits) * self._is_open
+        chances *= np.where(found["may_be_coincidence"], LIKELY, 1)
         likely = np.flatnonzero(chances > PROPOSAL)
         ranked = likely[np.argsort(chances[likely], kind="stable")]
         best = {self.pairs[place][0]: place for place in ranked.tolist()}

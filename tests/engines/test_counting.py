@@ -63,6 +63,13 @@ def test_values_that_all_become_null_leave_none(engine):
     assert open_rows(engine, {"w": ["a", "b"]}).each_column(["w"], emptied) == [(2, 2, 0, [])]
 
 
+def test_nan_is_one_value_however_it_is_counted():
+    nan, hashes = float("nan"), pa.array([7, 8, 7, 8, 7], "uint64")
+    table = pa.table({"value": [nan, 1.5, nan, 1.5, nan], "n": [1, 2, 3, 4, 5], "hash": hashes})
+
+    assert counting.count_by_hash(table)["n"].to_pylist() == [9, 6]
+
+
 def test_values_that_share_a_hash_stay_apart():
     values = ["a", "b", "a", "c", "b", "a"]
     table = pa.table(

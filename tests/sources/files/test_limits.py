@@ -5,6 +5,7 @@ import json
 import random
 
 import fastavro
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -100,6 +101,15 @@ SMALL_BOOKS = {
 def test_a_small_workbook_that_would_take_gigabytes_is_refused(data, name):
     with pytest.raises(DatasetError, match="limit of"):
         list(read_batches(write(data / name, SMALL_BOOKS[name])))
+
+
+def test_a_far_row_and_a_far_column_count_though_no_cell_has_both(data):
+    book = openpyxl.Workbook()
+    book.active["A99999"] = book.active["ZZ1"] = 1
+    book.save(data / "stray.xlsx")
+
+    with pytest.raises(DatasetError, match="limit of"):
+        list(read_batches(data / "stray.xlsx"))
 
 
 RECORDS = [{"id": n, "to": {"name": "secret"}, "tags": ["secret", None]} for n in range(3)]

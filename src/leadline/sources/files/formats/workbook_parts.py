@@ -113,8 +113,9 @@ class _Xlsx(_Zipped):
     _CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
     _STYLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*? s="(\d+)"')
     _SHARED_CELL = re.compile(rb't="s"[^>]*>\s*<(?:\w+:)?v>(\d+)')
-    _FAR_CELL = re.compile(rb' r="(?:[A-Z]{3}\d|[A-Z]{2}\d{5}|[A-Z]\d{6})')
-    """Without one, a sheet spans at most 7 million cells."""
+    _FAR_CELL = re.compile(rb' r="(?:[A-Z]{3}\d|[A-Z]+\d{6})')
+    _WIDE, _LONG = re.compile(rb' r="[A-Z]{2}\d'), re.compile(rb' r="[A-Z]+\d{5}')
+    """With no far cell, and not both of these, a sheet spans at most 7 million cells."""
 
     def code_formats(self, sheet: int) -> dict[Place, str]:
         if not self._codes:
@@ -141,7 +142,9 @@ class _Xlsx(_Zipped):
             if longest * len(sheet) // len('<c t="s"><v>0</v></c>') > self._text_limit.most:
                 shared = (int(cell[1]) for cell in self._SHARED_CELL.finditer(sheet))
                 yield _Size(text=_shared_text(shared, lengths))
-            if self._FAR_CELL.search(sheet):
+            if self._FAR_CELL.search(sheet) or (
+                self._WIDE.search(sheet) and self._LONG.search(sheet)
+            ):
                 rows, columns = defaultdict[bytes, int](int), set()
                 for cell in self._CELL.finditer(sheet):
                     columns.add(cell[1])

@@ -13,7 +13,7 @@ from leadline import Workspace
 from leadline.exports.formats import render
 from leadline.model.datasets import SourceRecord
 from leadline.model.export_formats import FORMATS
-from leadline.model.keys import PrimaryKey
+from leadline.model.keys import PrimaryKey, When
 from leadline.model.loads import Lineage
 from tests.support.exports import (
     AWKWARD,
@@ -21,6 +21,7 @@ from tests.support.exports import (
     awkward_reports,
     create_tables,
     finding,
+    link,
     output_of,
     owned_table,
     table,
@@ -139,19 +140,39 @@ def test_a_loaded_copy_is_neither_drawn_twice_nor_taken_for_sqlite():
     assert b"sqlite" not in render("datahub", [orders, copy], sources)
 
 
-@pytest.mark.slow
-def test_dbt_runs_its_tests(home, no_cloud):
-    dbt, reports = program("dbt", "dbt-duckdb"), awkward_reports(schema=("main",))
+def dbt_test(home, reports, *script):
+    """What dbt prints of the export's tests, on a database that the script makes."""
     with duckdb.connect("shop.duckdb", config={"storage_compatibility_version": "v1.0.0"}) as db:
-        db.execute(create_tables(reports))
+        db.execute(*script)
     target = {"target": "t", "outputs": {"t": {"type": "duckdb", "path": "shop.duckdb"}}}
     write(home / "profiles.yml", json.dumps({"p": target}))
     write(home / "dbt_project.yml", json.dumps({"name": "p", "profile": "p"}))
     write(home / "models/sources.yml", render("dbt", reports, SOURCES))
+    dbt = program("dbt", "dbt-duckdb")
+    return output_of(dbt, "test", "--no-version-check", env=os.environ | NO_TELEMETRY)
 
-    printed = output_of(dbt, "test", "--no-version-check", env=os.environ | NO_TELEMETRY)
+
+@pytest.mark.slow
+def test_dbt_runs_its_tests(home, no_cloud):
+    reports = awkward_reports(schema=("main",))
+
+    printed = dbt_test(home, reports, create_tables(reports))
 
     assert f"PASS={4 * len(AWKWARD) + 7} WARN=1 ERROR=0" in printed
+
+
+@pytest.mark.slow
+def test_dbt_tests_the_rows_of_a_conditional_link_whatever_its_tag_holds(home, no_cloud):
+    tags = ("App\\Models\\User", '\\" ~ {{ 1 }}')
+    users = table("users", ["id"], schema=("main",))
+    polymorphic = link(["owner"], users, ["id"], orphans=2, when=When("kind", tags))
+    reports = [table("notes", ["owner", "kind"], polymorphic, schema=("main",)), users]
+    script = """create table users as select 'a' as id;
+        create table notes as select 'b' as owner, unnest(?) as kind"""
+
+    printed = dbt_test(home, reports, script, [[*tags, "other"]])
+
+    assert "WARN 2 " in printed and "ERROR=0" in printed
 
 
 @pytest.mark.parametrize("format", [name for name in FORMATS if name != "xlsx"])

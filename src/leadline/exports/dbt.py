@@ -206,8 +206,11 @@ class _Project:
         return is_near and not (is_withheld or is_guess) and (len(link.columns) == 1 or is_alike)
 
     def _where(self, report: Report, when: When | None) -> Yaml:
-        dialect = self._platforms.of(report.dataset).dialect
-        return {"where": _literal(rows_meant(when, report, dialect))} if when else {}
+        """dbt puts this into a string of a second template, and escapes only its quotes."""
+        if not when:
+            return {}
+        meant = rows_meant(when, report, self._platforms.of(report.dataset).dialect)
+        return {"where": _literal(meant.replace("\\", "\\\\"))}
 
     def _composite_key(self, report: Report, key: Sequence[str]) -> Yaml:
         arguments = {"column_name": self._expression(report, key)}

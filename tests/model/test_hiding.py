@@ -13,6 +13,11 @@ def view(**fields):
     [
         ("Carter, Helen - payslip", "* - payslip"),
         ("CV_Anna_Novak", "CV_*"),
+        ("to jose\u0301@x.example", "to *"),
+        ("to jd@mu\u0308ller.example", "to *"),
+        ("to o\u2019qzjx@x.example", "to *"),
+        ("to qz&jx@x.example", "to *"),
+        ("to राम@उदाहरण.भारत", "to *"),
         ("john_smith_2024", "*_2024"),
         ("peter_brown", "*"),
         ("payroll-mark-green-2024", "payroll-*-2024"),

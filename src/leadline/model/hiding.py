@@ -11,7 +11,7 @@ from leadline.model.person_names import Span, people_in
 from leadline.model.value_kinds import is_harmless_text
 
 _PATTERNS = {
-    "email": EMAIL_ADDRESS.pattern,
+    "email": rf"(?:\w{{1,64}}[&#!])?{EMAIL_ADDRESS.pattern}",
     "national_id": r"(?<![\w-])\d{3}-\d{2}-\d{4}(?![\d-])",
     "phone": r"\+\d{7,}|(?<![\w+])\+[1-9](?:[ ()-]{0,2}\d){8,}"
     r"|(?<![\w-])(?:\(\d{3}\) ?|\d{3}-)\d{3}-\d{4}(?![\w-])"

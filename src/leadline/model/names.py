@@ -13,9 +13,10 @@ _WORD = re.compile(r"[^\W\d_]+|\d+")
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
 """Chinese, Japanese and Korean. No space parts their words from an address beside them."""
-_SPACED = rf"[^\W{UNSPACED}]"
-_MAILBOX = rf"{_SPACED}(?:{_SPACED}|[.+'%-]){{0,63}}|[{UNSPACED}]{{1,20}}"
-_TOP_LEVEL = rf"xn--[a-z\d]+|[^\W\d_{UNSPACED}]+|[{UNSPACED}]{{2,3}}"
+_ACCENT = "[\u0300-\u036f\u0900-\u0dff]"
+_SPACED = rf"(?:[^\W{UNSPACED}]|(?!\w){_ACCENT})"
+_MAILBOX = rf"{_SPACED}(?:{_SPACED}|[.+'\u2019%-]){{0,63}}|[{UNSPACED}]{{1,20}}"
+_TOP_LEVEL = rf"xn--[a-z\d]+|(?:(?![\d_]){_SPACED})+|[{UNSPACED}]{{2,3}}"
 _HOST = rf"(?:(?:(?:{_SPACED}|-)++|[{UNSPACED}]++)\.)+(?:{_TOP_LEVEL})|\d+(?:\.\d+){{3}}"
 # A few old mailboxes end in a dot, but a path such as `item.@odata.id` is far commoner.
 _AT = r"(?<!\.)@|@(?=[\w.-]+\.(?i:jp|com|org|net)\b)"

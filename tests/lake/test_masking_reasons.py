@@ -2,6 +2,7 @@
 
 import json
 
+import pyarrow as pa
 import pytest
 
 from tests.lake.test_masking import everything_in
@@ -57,6 +58,16 @@ def test_a_name_among_marks_makes_them_free_text(files, data, staff):
     write_csv(data / "customers.csv", note=["x", "ok", "?", "y", "n", "done", "n/k", staff] * 30)
 
     assert loaded(files).masked == ("note",)
+
+
+def test_a_record_stays_deleted_by_a_column_in_which_only_some_values_are_masked(files, data):
+    write_csv(data / "racks.csv", shelf=[*(f"A{n}" for n in [*ROWS, *ROWS]), "zewdu tuhiwai"])
+    before = loaded(files)
+    assert "In the clear but for the values that may name someone: shelf." in before.reasons
+
+    assert files.call("delete", "racks", pa.table({"shelf": ["A17"]}), ["shelf"]) == 2
+
+    assert loaded(files).rows == before.rows - 2
 
 
 def test_the_odd_value_that_may_name_someone_is_masked_and_the_rest_stay(files, data):

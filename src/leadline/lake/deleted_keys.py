@@ -80,7 +80,7 @@ class DeletedKeys:
     def _masked(self, keys: pa.RecordBatch) -> pa.RecordBatch:
         done = self.content.state.policy.treated(Treatment.HASH)
         names = keys.schema.names
-        return pa.record_batch({n: keys[n] if n in done else self.masker(keys[n]) for n in names})
+        return pa.record_batch({n: self.masker.once(keys[n], n in done) for n in names})
 
     def _written(
         self, rewriter: FileRewriter, keys: Iterable[pa.RecordBatch], are_masks: bool

@@ -18,6 +18,8 @@ from leadline.secrets.key import WorkspaceKey
 
 _FIELDS_SHOWN = 20
 
+MASK = "^[0-9a-f]{32}$"
+
 
 @dataclass(frozen=True)
 class Masker:
@@ -40,6 +42,13 @@ class Masker:
 
         values = distinct.dictionary.view(pa.large_binary()).to_pylist()
         return pa.array(map(mask, values), pa.string(), size=len(values)).take(distinct.indices)
+
+    def once(self, array: pa.Array, is_masked: bool) -> pa.Array:
+        """Each value's mask. Even a masked column has none where only some values are masked."""
+        if not is_masked:
+            return self(array)
+        is_clear = pc.invert(pc.match_substring_regex(array, MASK)).fill_null(False)
+        return pc.replace_with_mask(array, is_clear, self(array.filter(is_clear)).cast(array.type))
 
     def in_fields(
         self, batch: pa.RecordBatch, column: str, layout: FieldLayout, hides: Callable[[str], bool]

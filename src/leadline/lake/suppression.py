@@ -28,14 +28,14 @@ from leadline.arrays.identifiers import (
 )
 from leadline.arrays.text import canonical_text
 from leadline.arrays.types import is_text
-from leadline.lake.masking import Masker, without_leading_zeros
+from leadline.arrays.utf8 import bytes_of
+from leadline.lake.masking import MASK, Masker, without_leading_zeros
 from leadline.lake.tables.state import MaskPolicy
 from leadline.model.people import IdentifierKind, Slot
 
 NO_VALUE = "-" * 32
 """In a row's hash, it stands where a null's mask would."""
 
-_MASK = "^[0-9a-f]{32}$"
 _TAG_SHIFT = np.uint64(40)
 _WORD_BYTES = np.array(
     [ord(chr(b).lower()) if chr(b).isalnum() else 32 for b in range(128)] + list(range(128, 256)),
@@ -57,9 +57,9 @@ class HashedKeys:
 
     columns: tuple[str, ...]
     hashes: npt.NDArray[np.bytes_] = field(repr=False)
+    """Sorted."""
     first_values: frozenset[str] | None = field(default=None, repr=False)
     """Those of the first column, where all are at hand. Other rows then need no hash."""
-    """Sorted."""
 
     @classmethod
     def of(cls, columns: Sequence[str], hashes: Iterable[str | bytes]) -> "HashedKeys":
@@ -128,7 +128,7 @@ class HashedIdentifiers:
         words = pc.ascii_split_whitespace(spaced)
         owners = pc.list_parent_indices(words).to_numpy()
         found[owners[is_tagged(hash_values(words.flatten()))]] = True
-        offsets, content = _buffers(spaced)
+        content, offsets = bytes_of(spaced)
         places = np.flatnonzero((content >= ord("0")) & (content <= ord("9")))
         if (count := len(places) - TAIL_DIGITS + 1) > 0:
             digits, tails = content[places] - np.uint8(ord("0")), np.zeros(count, np.uint64)
@@ -149,15 +149,9 @@ def _spaced_words(texts: pa.Array) -> pa.Array:
     if is_odd.true_count:
         plain = [" ".join(words_of(folded(text))) for text in texts.filter(is_odd).to_pylist()]
         texts = pc.replace_with_mask(texts, is_odd, pa.array(plain, texts.type))
-    offsets, content = _buffers(texts)
+    content, offsets = bytes_of(texts)
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(_WORD_BYTES[content])]
     return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
-
-
-def _buffers(texts: pa.Array) -> tuple[npt.NDArray[np.int64], npt.NDArray[np.uint8]]:
-    _, offsets, content = texts.buffers()
-    bounds = np.frombuffer(offsets, np.int64, len(texts) + 1, texts.offset * 8)
-    return bounds - bounds[0], np.frombuffer(content or b"", np.uint8)[bounds[0] : bounds[-1]]
 
 
 @dataclass(frozen=True)
@@ -269,13 +263,7 @@ class Suppression:
         return {name for some in (*keyed, *slots, self.identity.owners) for name in some}
 
     def masks(self, batch: pa.RecordBatch, columns: Sequence[str]) -> list[pa.Array]:
-        return [(self._completed if c in self.masked else self.masker)(batch[c]) for c in columns]
-
-    def _completed(self, masks: pa.Array) -> pa.Array:
-        """Where only some fields or values are masked, the others have no mask yet."""
-        is_clear = pc.invert(pc.match_substring_regex(masks, _MASK)).fill_null(False)
-        others = self.masker(masks.filter(is_clear)).cast(masks.type)
-        return pc.replace_with_mask(masks, is_clear, others)
+        return [self.masker.once(batch[c], c in self.masked) for c in columns]
 
     def _having(self, keys: HashedKeys, batch: pa.RecordBatch) -> Flags:
         first = keys.columns[0]
@@ -313,7 +301,7 @@ class Suppression:
 
     def _unmasked(self, key: pa.Array, cells: Flags) -> Flags:
         """A key that was blanked before must stay as it is."""
-        is_mask = pc.match_substring_regex(key, _MASK).fill_null(False)
+        is_mask = pc.match_substring_regex(key, MASK).fill_null(False)
         return cells & ~np.asarray(is_mask.to_numpy(zero_copy_only=False), np.bool_)
 
     def _blanked(self, name: str, array: pa.Array, cells: Flags) -> pa.Array:

@@ -25,6 +25,7 @@ from leadline.arrays.identifiers import (
 )
 from leadline.arrays.text import canonical_text
 from leadline.discovery.steps import caught
+from leadline.lake.masking import MASK
 from leadline.model.datasets import ColumnType
 from leadline.model.graph import Edge
 from leadline.model.people import SearchGap, Slot
@@ -42,7 +43,7 @@ from leadline.person.tables import (
 
 T = TypeVar("T")
 
-_MASK = re.compile("[0-9a-f]{32}")
+_MASK = re.compile(MASK)
 _WIDEST_PADDING = 12
 _AT_ONCE = 4
 

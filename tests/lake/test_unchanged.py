@@ -276,3 +276,15 @@ def test_odd_tables_and_one_that_is_denied_do_not_hinder_the_others(server):
     server.run("insert into part1 values (2); insert into blank values (1)")
     assert rows_read()["parts"] == 2
     assert reader.query("from blank") == [(1,)]
+
+
+def test_what_only_a_loads_own_sample_has_found_stays_tagged(server):
+    server.run("""create table logs as
+        select n as id, 'open' as note, array[n] as tags from generate_series(1, 3000) n""")
+    with Workspace() as workspace:
+        workspace.scan(server.source)
+    server.run("update logs set note = 'ann' || id || '@example.org'")
+
+    first, second = server.load("logs"), server.load("logs")
+
+    assert "note" in first.sensitive and second.sensitive == first.sensitive

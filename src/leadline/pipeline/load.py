@@ -239,6 +239,8 @@ class Load:
             plan = make_plan()
             if request.dry_run:
                 return preview(plan, session.engine)
+            if self._source.is_large(dataset):  # The tables before it should not wait for it.
+                self._lineage.save()
             try:
                 outcome = load(plan, session.engine, request.segments, replan, snapshot.consistency)
             except SnapshotError:

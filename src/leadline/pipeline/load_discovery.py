@@ -152,7 +152,8 @@ class LoadDiscovery:
         report = task.report_on(task.known.dataset)
         if (DOMAINS, Stage.INSPECT) not in task.fingerprints:
             report = report.with_findings(last.previewed)
-        is_judged = report.one(Appearance) or not self._masking.is_masked(dataset)
+        is_searched_whole = report.one(Appearance) and report.sampled_rows is None
+        is_judged = is_searched_whole or not self._masking.is_masked(dataset)
         is_alike = last.subject == _with_findings(subject, report)
         holds = is_alike and is_judged and last.horizon <= now[dataset.id].horizon
         return EarlierSearch(report, state, last) if holds else None
@@ -183,13 +184,18 @@ class LoadDiscovery:
     def _new_search(self, report: Report, horizon: int) -> LastSearch:
         if self._masking.is_masked(report.dataset):
             return LastSearch(horizon, spare_rows=spare_rows(report))
-        found = report.all(DomainMatch) if report.id in self._previewed else ()
-        own = (each for each in found if each.sensitive and each.stage is Stage.INSPECT)
-        return LastSearch(horizon, previewed=tuple(own))
+        is_previewed = report.id in self._previewed
+        return LastSearch(horizon, previewed=_personal(report) if is_previewed else ())
+
+
+def _personal(report: Report) -> tuple[DomainMatch, ...]:
+    found = report.all(DomainMatch)
+    return tuple(each for each in found if each.sensitive and each.stage is Stage.INSPECT)
 
 
 def _with_findings(subject: str, report: Report) -> str:
     """Another catalog, or a later scan, may describe the table otherwise than its last load did."""
     types = [(c.name, c.type) for c in report.dataset.columns]
     converted = sorted((n, c.type, c.precision, c.scale) for n, c in report.read_plan.items())
-    return digest(subject, types, converted, report.primary_key)
+    personal = sorted(each.identity for each in _personal(report))
+    return digest(subject, types, converted, report.primary_key, personal)

@@ -38,7 +38,7 @@ def inclusion(
     if not (toolkit.may_read(child.dataset) and toolkit.may_read(parent.dataset)):
         return None
     source = toolkit.source(child.dataset)
-    dialect = source.dialect_of(child.dataset)
+    dialect = toolkit.source(parent.dataset).dialect_of(parent.dataset)
     if dialect is None or not _comparable_in_place(subset, superset):
         return _on_engine(toolkit, subset, superset, comparisons)
     pairs = zip(map(child.dataset.column, columns), map(parent.dataset.column, keys), strict=True)

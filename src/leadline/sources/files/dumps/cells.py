@@ -11,6 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from leadline.arrays.utf8 import bytes_of
+
 
 class Notation(IntEnum):
     """How a value was written."""
@@ -69,12 +71,6 @@ def changed(values: pa.Array, where: pa.BooleanArray, change: Callable[[Any], An
 
 def changed_where_found(values: pa.Array, signs: str, change: Callable[[bytes], bytes]) -> pa.Array:
     """Most columns hold none of the signs, which one look at all their bytes shows."""
-    content = all_bytes(values).tobytes()
+    content = bytes_of(values)[0].tobytes()
     masks = [pc.match_substring(values, sign) for sign in signs if ord(sign) in content]
     return changed(values, reduce(pc.or_, masks), change) if masks else values
-
-
-def all_bytes(values: pa.BinaryArray) -> NDArray[np.uint8]:
-    _, offsets, content = values.buffers()
-    bounds = np.frombuffer(offsets, np.int32)[values.offset :]
-    return np.frombuffer(content or b"", np.uint8)[bounds[0] : bounds[len(values)]]

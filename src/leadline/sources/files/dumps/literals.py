@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from leadline.arrays.number_text import byte_at
-from leadline.sources.files.dumps.cells import Cells, Notation, all_bytes, changed_where_found
+from leadline.arrays.utf8 import bytes_of
+from leadline.sources.files.dumps.cells import Cells, Notation, changed_where_found
 from leadline.sources.files.dumps.syntax import NUMBER, SqlSyntax
 from leadline.sources.files.dumps.tokens import (
     SqlToken,
@@ -57,7 +58,7 @@ def _without_casts(literals: pa.BinaryArray, syntax: SqlSyntax) -> pa.BinaryArra
     """The column's own type decides. SQL Server casts every date, and DBeaver every UUID."""
     if syntax.has_batches and pc.starts_with(literals, "CAST(").true_count:
         return pc.replace_substring_regex(literals, _CAST, r"\1", max_replacements=1)
-    if syntax.is_postgresql and b"'::" in all_bytes(literals).tobytes():
+    if syntax.is_postgresql and b"'::" in bytes_of(literals)[0].tobytes():
         return pc.replace_substring_regex(literals, _POSTGRESQL_CAST, r"\1", max_replacements=1)
     return literals
 
@@ -77,7 +78,7 @@ def _are_texts(literals: pa.BinaryArray) -> bool:
     """Texts with no quote inside."""
     first, last = _ends(literals)
     opening = np.where(first == ord("N"), byte_at(literals.view(pa.string()), 1), first)
-    quotes = np.count_nonzero(all_bytes(literals) == _QUOTE)
+    quotes = np.count_nonzero(bytes_of(literals)[0] == _QUOTE)
     return quotes == 2 * len(literals) and bool(((opening == _QUOTE) & (last == _QUOTE)).all())
 
 

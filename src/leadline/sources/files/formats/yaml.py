@@ -21,7 +21,6 @@ from leadline.sources.files.names import is_data_key
 from leadline.sources.files.options import FileOptions
 from leadline.sources.files.table import OUTSIDE_RECORDS, DocumentText, Found, text_rows
 
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULLS = ("", "~", "null", "Null", "NULL")
 _COMMENT = re.compile(r"(?m)(?:^|\s)#(.*)")
 _VALUE_BYTES = 64
@@ -101,7 +100,7 @@ def _text(file: File, encoding: TextEncoding) -> str:
 
 def _load(text: str, size: int) -> Any:
     """Its one document, or the list of them. Values stay as they are spelt, and no tag is run."""
-    events, meter = yaml.parse(text, _LOADER), limits.Meter(limits.unpacked(size))
+    events, meter = yaml.parse(text, yaml.CSafeLoader), limits.Meter(limits.unpacked(size))
     anchors: dict[str, tuple[Any, int]] = {}
 
     def inside(depth: int) -> Iterator[Any]:

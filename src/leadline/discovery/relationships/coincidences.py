@@ -18,20 +18,25 @@ from leadline.model.profiles import Profile
 
 _LEAST_LINKS = 3
 """With so many among its own tables a source is an application, and not some loose files."""
+_LEAST_BETWEEN = 2
+"""With so many by values that are not common, two applications belong together."""
 
 
 def may_be_coincidences(pairs: Sequence[Pair], log_odds: Floats) -> npt.NDArray[np.bool_]:
     """A column with a likely parent in its own source needs none in another."""
     likely = (pairs[place] for place in np.flatnonzero(log_odds > 0).tolist())
-    linked = {child for child, parent in likely if _source(child) == _source(parent)}
-    counts = Counter(map(_source, linked))
-    applications = {source for source, links in counts.items() if links >= _LEAST_LINKS}
+    links = {(child, frozenset(map(_source, (child, parent)))) for child, parent in likely}
+    at_home = {child for child, sources in links if len(sources) == 1}
+    counts = Counter(map(_source, at_home))
+    applications = {source for source, count in counts.items() if count >= _LEAST_LINKS}
+    telling = (pair for pair in links if not (pair[0] in at_home or _are_common_values(pair[0])))
+    between = Counter(sources for _, sources in telling)
 
     def is_doubted(child: SketchedColumn, parent: SketchedColumn) -> bool:
-        if (ours := _source(child)) == (theirs := _source(parent)):
+        if len(sources := frozenset((_source(child), _source(parent)))) == 1:
             return False
-        are_applications = ours in applications and theirs in applications
-        return child in linked or (are_applications and _are_common_values(child))
+        are_strangers = sources <= applications and between[sources] < _LEAST_BETWEEN
+        return child in at_home or (are_strangers and _are_common_values(child))
 
     return np.array([is_doubted(*pair) for pair in pairs], np.bool_)
 

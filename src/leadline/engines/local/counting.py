@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from leadline.arrays.hashing import Hashes, hash_values
-from leadline.arrays.number_text import has_leading_zero
+from leadline.arrays.number_text import as_mask, has_leading_zero
 from leadline.arrays.types import is_text, plain
 
 Integers = npt.NDArray[np.signedinteger]
@@ -113,9 +113,10 @@ def _repeats(values: pa.ChunkedArray, hashes: Hashes) -> tuple[Places, Places]:
     if later.equals(earlier):
         return repeats, firsts
     # A few have only those bits of their hash in common with the first.
-    coded = compared.dictionary_encode().indices.to_numpy()  # Unlike `equal`, it matches NaN.
-    differs = coded[places[repeats]] != coded[places[firsts]]
-    codes = coded[places[repeats[differs]]]
+    differs = as_mask(pc.not_equal(later, earlier))
+    if pa.types.is_floating(later.type):
+        differs = differs & ~as_mask(pc.and_(pc.is_nan(later), pc.is_nan(earlier)))
+    codes = later.filter(differs).dictionary_encode().indices.to_numpy()
     firsts[differs] = repeats[differs][np.unique(codes, return_index=True)[1][codes]]
     return repeats[repeats != firsts], firsts[repeats != firsts]
 

@@ -6,6 +6,8 @@ from leadline.model.errors import NotFoundError
 from tests.lake.pairs import NEXT_DAY, ORDERS, Pair
 from tests.support.files import write
 
+pytestmark = pytest.mark.slow  # Whole loads, one or more a test.
+
 PEOPLE = """
     create table people (email text primary key, phone text, visits integer);
     with recursive r(n) as (select 1 union all select n + 1 from r where n < 30)
@@ -162,7 +164,6 @@ def test_it_needs_no_catalog_and_can_read_a_copy_of_the_source(small_shop, cli, 
         small_shop.call("verify", source=copy.source)
 
 
-@pytest.mark.slow
 def test_the_counts_are_whole_where_memory_makes_it_compare_in_parts(sqlite, monkeypatch):
     monkeypatch.setattr(Executor, "parts_for", lambda *_: 7)
     sqlite.run(f"{ORDERS} insert into orders select n, 'x', n, null from {sqlite.series(4, 3000)}")

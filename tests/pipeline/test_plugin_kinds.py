@@ -13,6 +13,8 @@ from tests.support.files import configure, write, write_parquet
 from tests.support.pipeline import scan, using
 from tests.support.web import site_of
 
+pytestmark = pytest.mark.slow  # Whole scans, one or more a test.
+
 PAGE = Path(__file__).parents[2] / "docs/plugins.md"
 
 

@@ -13,6 +13,8 @@ from tests.support.files import bytes_under, run_sqlite, write, write_csv, write
 from tests.support.pipeline import Watch, numbers, scan, using
 from tests.support.postgres import run_postgres
 
+pytestmark = pytest.mark.slow  # Whole scans, several a test.
+
 CUSTOMERS, ORDERS = "data/customers.parquet", "data/orders.parquet"
 EMAILS = [f"user{n}@mail.example.com" for n in range(30)]
 
@@ -42,7 +44,6 @@ def test_a_rescan_reads_only_what_changed(shared, shop):
         {"domains": {"badge": {"pattern": r"EMP-\d{4}"}}},
     ],
 )
-@pytest.mark.slow
 def test_changed_settings_or_domains_are_a_change(shop, settings):
     scan(shop)
 
@@ -126,7 +127,6 @@ def test_rules_choose_schemas_and_what_is_profiled(workspace, postgres):
 @pytest.mark.parametrize(
     ("cumulative", "incremental", "kept"), [(True, False, 1), (False, True, 1), (False, False, 0)]
 )
-@pytest.mark.slow
 def test_what_a_filter_leaves_out(workspace, data, rule, cumulative, incremental, kept):
     write_parquet(data / "t.parquet", email=EMAILS)
     write_parquet(data / "u.parquet", email=EMAILS, id=range(30))
@@ -175,7 +175,6 @@ def test_the_sheets_of_an_unreadable_workbook_are_not_removed(workspace, data):
     assert [bool(sheet.dataset.error) for sheet in sheets] == [True, True]
 
 
-@pytest.mark.slow
 def test_several_workers_find_what_one_does(workspace, shop):
     scan(shop)
 
@@ -205,7 +204,6 @@ def test_a_table_is_sampled_and_keeps_its_count(workspace, postgres, method):
     assert (report.rows, report.sampled_rows, report.one(Profile).rows) == (900, 50, 50)
 
 
-@pytest.mark.slow
 def test_only_large_database_tables_are_sampled_by_default(workspace, data, monkeypatch):
     monkeypatch.setattr("leadline.pipeline.fetching.ALL_ROWS_UP_TO", 1000)
     write_parquet(data / "file.parquet", id=range(100_001))
@@ -247,7 +245,6 @@ def test_save_values_decides_what_is_stored_and_a_stricter_one_erases(workspace,
 
 
 @pytest.mark.parametrize("fate", ["left out", "removed"])
-@pytest.mark.slow
 def test_a_stricter_save_values_reaches_datasets_that_are_not_listed(shop, home, fate):
     scan(shop)
     rules = [{"exclude": ["customers"]}] if fate == "left out" else []
@@ -270,7 +267,6 @@ def discovered(workspace, source, plugins):
         return started.reports[datasets[0].id]
 
 
-@pytest.mark.slow
 def test_discovery_for_a_load_reads_only_what_it_names(workspace, shop):
     report = discovered(workspace, shop, ["keys"])
 
@@ -279,7 +275,6 @@ def test_discovery_for_a_load_reads_only_what_it_names(workspace, shop):
     assert scan(shop).unchanged == ()
 
 
-@pytest.mark.slow
 def test_discovery_for_a_load_keeps_fuller_findings(workspace, data):
     notes = ["nothing to say"] * 20 + [f"write to {email} soon" for email in EMAILS]
     write_parquet(data / "t.parquet", note=notes)

@@ -8,6 +8,8 @@ from leadline.model.access import Level
 from leadline.model.browsing import Window
 from tests.support.web import HIDDEN_TABLE, SETTINGS
 
+pytestmark = pytest.mark.slow  # Many requests to a scanned company.
+
 EMAIL = {"kind": "domain", "dataset": "shop/customers", "columns": ["email"], "name": "email"}
 
 
@@ -128,7 +130,6 @@ def test_the_viewer_cuts_long_answers_and_keeps_any_type(company, owner):
     assert owner.get("/lake/sql", params={"lake": "lake", "sql": f"select {odd}"}).is_success
 
 
-@pytest.mark.slow
 def test_the_viewer_stops_a_query_that_needs_too_much_memory(company, owner):
     sql = "select count(distinct range) from range(3_000_000)"
     assert query(owner, sql).json()["rows"] == [[3_000_000]]
@@ -137,7 +138,6 @@ def test_the_viewer_stops_a_query_that_needs_too_much_memory(company, owner):
     assert "out of memory" in query(owner, sql).json()["error"]
 
 
-@pytest.mark.slow
 def test_the_api_is_described_and_paged(owner):
     from openapi_spec_validator import validate
 
@@ -189,7 +189,6 @@ def test_bad_input_gets_a_sentence_and_changes_nothing(owner):
     assert Path("leadline.yaml").read_text() == SETTINGS
 
 
-@pytest.mark.slow
 def test_each_lake_operation_does_its_work(owner):
     def rows_after(operation, sql=""):
         order = {"id": "lake/shop/orders", "operation": operation, "sql": sql}
@@ -214,7 +213,6 @@ def test_the_review_queue_asks_nothing_twice_for_a_lakes_copy(company):
     }
 
 
-@pytest.mark.slow
 def test_a_load_keeps_the_mode_of_the_last(company):
     order = {"id": "lake/shop/orders", "operation": "load"}
 

@@ -15,6 +15,8 @@ from leadline.web.advice import for_a_browser
 from tests.support.files import run_sqlite, write, write_csv
 from tests.support.web import PASSWORD
 
+pytestmark = pytest.mark.slow  # Many requests to a scanned company.
+
 
 @pytest.fixture
 def owner(company):

@@ -7,6 +7,8 @@ import pytest
 from leadline.model.keys import Relationship
 from tests.support.relations import assert_links, discover, draw, links, write_tables
 
+pytestmark = pytest.mark.slow  # Whole scans, one or more a test.
+
 
 def codes(count, prefix="AC"):
     return [f"{prefix}{n * 991:09d}" for n in range(count)]

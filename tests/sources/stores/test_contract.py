@@ -15,7 +15,7 @@ SERVED = [
     pytest.param(n, marks=pytest.mark.slow) for n in ("s3", "azure", "data_lake", "sftp", "smb")
 ]
 STORES = ["disk", "hdfs", "gcs", "webhdfs", "onedrive", "sharepoint", *SERVED]
-pytestmark = pytest.mark.parametrize("remote", STORES, indirect=True)
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("remote", STORES, indirect=True)]
 
 FILES = {
     "a.txt": b"first",

@@ -17,6 +17,8 @@ from leadline.sources.files.source import FileSource
 from tests.support.files import write, write_parquet
 from tests.support.reading import read_dataset
 
+pytestmark = pytest.mark.slow  # Each store is a server.
+
 IDS = {"id": [1, 2]}
 RECORDS = [{"id": 1}, {"id": 2}]
 SERVED = [pytest.param(name, marks=pytest.mark.slow) for name in ("s3", "azure", "sftp", "smb")]

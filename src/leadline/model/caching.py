@@ -1,7 +1,11 @@
-"""A cached property for work that several threads do at once, each on an object of its own."""
+"""Caches for work that several threads want at once."""
 
 import functools
-from typing import TYPE_CHECKING
+import threading
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, TypeVar
+
+T = TypeVar("T")
 
 if TYPE_CHECKING:
     from functools import cached_property as cached_property
@@ -14,3 +18,16 @@ else:
             if instance is None:
                 return self
             return vars(instance).setdefault(self.attrname, self.func(instance))
+
+
+def once(load: Callable[..., T]) -> Callable[..., T]:
+    """Like `functools.cache`, but a thread waits for one that is loading, and does not load too."""
+    lock, loaded = threading.RLock(), functools.cache(load)
+
+    @functools.cache
+    @functools.wraps(load)
+    def in_turn(*arguments: Hashable) -> T:
+        with lock:
+            return loaded(*arguments)
+
+    return in_turn

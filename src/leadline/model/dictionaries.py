@@ -4,10 +4,11 @@ import gzip
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from importlib.resources import files
 
 from leadline.model import vocabulary
+from leadline.model.caching import once
 from leadline.model.reference_lists import folded, is_listed_name
 
 _ENGLISH = "en"
@@ -37,7 +38,7 @@ class _Dictionary:
         return int(self._text[at + len(line) : self._text.find(b"\n", at + 1)].rstrip(b","))
 
 
-_dictionary = cache(_Dictionary)
+_dictionary = once(_Dictionary)
 
 
 def word_count(language: str, word: str) -> int:

@@ -4,10 +4,10 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cache
 from pkgutil import iter_modules
 from typing import Any
 
+from leadline.model.caching import once
 from leadline.model.imports import imported
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
@@ -31,18 +31,18 @@ def phrases(listed: str) -> frozenset[str]:
     return frozenset(filter(None, [*written, *map(folded, written)]))
 
 
-@cache
+@once
 def reference_list(name: str) -> frozenset[str]:
     """In lower case."""
     return frozenset(entry.lower() for entry in _REFERENCES[name]())
 
 
-@cache
+@once
 def given_names() -> frozenset[str]:
     return _person_names("first_")
 
 
-@cache
+@once
 def widespread_given_names() -> frozenset[str]:
     """Those that several countries list."""
     lists = (
@@ -52,12 +52,12 @@ def widespread_given_names() -> frozenset[str]:
     return frozenset(folded(name) for name, count in counts.items() if count >= _WIDESPREAD)
 
 
-@cache
+@once
 def cities() -> frozenset[str]:
     return frozenset(folded(place[2]) for place in _provider("geo").land_coords)
 
 
-@cache
+@once
 def family_names() -> frozenset[str]:
     return _person_names("last_")
 
@@ -67,7 +67,7 @@ def is_listed_name(word: str) -> bool:
     return word in given_names() or word in family_names()
 
 
-@cache
+@once
 def common_words() -> frozenset[str]:
     """English words, colours and places, some of which are also somebody's name."""
     colours = _provider("color").all_colors
@@ -85,7 +85,7 @@ def _person_names(kind: str) -> frozenset[str]:
     return frozenset(folded("\n".join(spelt)).split("\n"))
 
 
-@cache
+@once
 def _person_lists() -> list[tuple[str, Iterable[Any]]]:
     locales = iter_modules(imported("faker.providers.person").__path__)
     attributes = (

@@ -1,7 +1,6 @@
 """Reads PostgreSQL's rows by COPY as CSV, which Arrow parses. No Python code runs for a row."""
 
-import io
-from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -20,28 +19,20 @@ _LINES = csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False)
 
 def read(cursor: Any, sql: str, sink: Sink) -> None:
     parser = _Parser(sink, encodings[cursor.connection.encoding])
-    # The driver writes row by row, and the buffer passes on whole writes: no block cuts a row.
-    blocks = _Blocks(parser.parse)
-    buffer = io.BufferedWriter(blocks, _BLOCK_BYTES)
-    try:
-        cursor.copy_expert(f"copy ({sql}) to stdout (format csv)", buffer)
-        buffer.flush()
-    finally:
-        blocks.close()
+    block = bytearray()
+
+    def write(row: bytes) -> None:
+        """The driver writes row by row. A `BufferedWriter` would take a lock for each."""
+        block.extend(row)
+        if len(block) >= _BLOCK_BYTES:
+            parser.parse(block)
+            block.clear()
+
+    cursor.copy_expert(f"copy ({sql}) to stdout (format csv)", SimpleNamespace(write=write))
+    if block:
+        parser.parse(block)
     if parser.rows != cursor.rowcount:
         raise DatasetError(f"PostgreSQL sent {cursor.rowcount:,} rows, and {parser.rows:,} came.")
-
-
-class _Blocks(io.RawIOBase):
-    def __init__(self, take: Callable[[Any], None]) -> None:
-        self._take = take
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, block: Any) -> int:
-        self._take(block)
-        return len(block)
 
 
 class _Parser:
@@ -61,7 +52,7 @@ class _Parser:
             quoted_strings_can_be_null=False,
         )
 
-    def parse(self, block: memoryview) -> None:
+    def parse(self, block: bytearray) -> None:
         is_utf8 = self._encoding == encodings["UTF8"]
         text = self._header + (block if is_utf8 else str(block, self._encoding).encode())
         whole = csv.ReadOptions(use_threads=False, block_size=len(text) + 1)

@@ -110,7 +110,8 @@ def test_exports_test_a_conditional_link_only_in_its_own_rows(likes, workspace):
 
     [source] = yaml.safe_load(workspace.export("dbt"))["sources"]
     *_, photos, posts = columns(source["tables"], "columns")["likeable_id"]["data_tests"]
-    meant = (test["relationships"]["config"]["where"] for test in (photos, posts))
+    written = (test["relationships"]["config"]["where"] for test in (photos, posts))
+    meant = (where.replace("\\\\", "\\") for where in written)  # As dbt reads a config's string.
     contract = yaml.safe_load(workspace.export("odcs"))["schema"]
     rules = columns(contract, "properties")["likeable_id"]["quality"]
 

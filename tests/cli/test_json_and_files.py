@@ -9,6 +9,8 @@ import pytest
 
 from tests.support.files import configure, write, write_csv
 
+pytestmark = pytest.mark.slow  # Whole scans and loads.
+
 
 def test_scan_prints_its_result_and_nothing_else(cli, scanned_shop, data):
     write(data / "broken.parquet", b"PAR1 nothing")

@@ -8,6 +8,8 @@ from leadline import ValueSummary
 from leadline.model.access import Level, Privilege
 from tests.support.files import configure, write_csv
 
+pytestmark = pytest.mark.slow  # Whole scans, one or more a test.
+
 ROWS = range(60)
 PAGES = ["https://example.org/help", "https://example.org/news"]
 COUNTRIES = ["France", "Japan", "Brazil", "Italy", "Spain"]

@@ -16,6 +16,8 @@ from leadline.lake.tables.state import PartitionLayout, PartitionLevel
 from leadline.model.errors import SettingsError
 from tests.support.files import write, write_parquet
 
+pytestmark = pytest.mark.slow  # Whole loads, one or more a test.
+
 ODD = ["'a/b'", "'50%'", "'é'", "'a b'", "'x=y'", "'..'", "'NULL'", "'a+b'", "'%2F'", "null"]
 PARTS = {"day": "05", "month": "03", "month_day": "03-05", "year": "2024", "year_month": "2024-03"}
 
@@ -25,7 +27,6 @@ def with_regions(shop, values):
     return shop.run(f"insert into orders values {rows};")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("more", "partition"),
     [([], "region"), (["''"], "region_partition"), ([f"'{'é' * 99}'"], "region_partition")],
@@ -112,7 +113,6 @@ def hive_rows(folder, format):
     )
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("format", ["parquet", "orc"])
 def test_plain_files_lie_in_hives_layout_and_are_replaced_whole(small_shop, format):
     with_regions(small_shop, ODD).load(format=format, partition_by="region")

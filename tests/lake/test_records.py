@@ -6,6 +6,8 @@ from leadline import Workspace
 from tests.lake.pairs import NEXT_DAY, ORDERS
 from tests.support.files import bytes_under, write
 
+pytestmark = pytest.mark.slow  # Whole loads, several a test.
+
 
 def test_the_mode_that_was_asked_for_is_remembered(sqlite):
     sqlite.run("create table t (id integer primary key); insert into t values (1);")
@@ -103,7 +105,6 @@ def test_an_unchanged_table_is_entered_in_a_catalog_that_lacks_it(shop, tmp_path
     assert [load.rows_read for load in shop.call("loads")] == [0, 3]
 
 
-@pytest.mark.slow
 def test_personal_data_is_noticed_in_a_table_that_had_none(server):
     def sensitive():
         server.update("t")

@@ -10,6 +10,8 @@ from leadline.catalog.queries import CatalogQueries
 from leadline.workspace import Workspace
 from tests.support.files import bytes_under, write_csv
 
+pytestmark = pytest.mark.slow  # It generates and scans the whole company.
+
 
 @pytest.fixture(scope="module")
 def company(tmp_path_factory):

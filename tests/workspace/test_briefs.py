@@ -10,6 +10,8 @@ from leadline.model.brief_sections import ON_A_SCREEN, sections
 from tests.support.files import run_sqlite
 from tests.support.web import HIDDEN_TABLE
 
+pytestmark = pytest.mark.slow  # Whole scans.
+
 ODD = "<b>x|y</b> [z](w)"
 SHOP = f"""
     create temp view n as with recursive g(i) as (select 1 union all select i + 1

@@ -12,6 +12,8 @@ from leadline.sources.registry import dialect_at
 from tests.support.files import run_sqlite, write, write_csv, write_parquet
 from tests.support.postgres import run_postgres
 
+pytestmark = pytest.mark.slow  # Whole scans.
+
 NUMBERS = """create temp view n as with recursive g(i) as
     (select 1 union all select i + 1 from g where i < 300) select i from g;"""
 SHOP = f"""{NUMBERS}
@@ -151,7 +153,6 @@ def test_no_path_meets_only_in_what_all_share_unless_that_is_named(join, one, sh
     assert names(join(one, shared, other)[0]) == [one, shared, other]
 
 
-@pytest.mark.slow
 def test_a_longer_path_comes_before_one_that_matches_no_row(workspace, data):
     script = """create table regions (id integer primary key);
         create table shops (id integer primary key, region_id integer references regions);
@@ -189,7 +190,6 @@ ODD = f"""{NUMBERS}
 """
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("place", ["sqlite", "postgresql", "lake"])
 def test_odd_names_conditions_and_casts(workspace, data, request, place):
     if place == "postgresql":
@@ -248,7 +248,6 @@ def write_files(folder):
     return folder
 
 
-@pytest.mark.slow
 def test_files_are_joined_where_they_lie(workspace, data, monkeypatch):
     workspace.scan(folder := write_files(data / "it's [a] drive"))
     workspace.accounts.add_user("reader")
@@ -264,7 +263,6 @@ def test_files_are_joined_where_they_lie(workspace, data, monkeypatch):
     assert duckdb.connect().sql(totals.format(theirs.sql)).fetchall() == [(300, 294 * 1.5)]
 
 
-@pytest.mark.slow
 def test_what_only_a_lake_can_join_is_written_for_one(workspace, data):
     write_files(data)
     (data / "shops.csv").write_text((data / "shops.csv").read_text(), "utf-16")

@@ -18,6 +18,8 @@ from leadline.sources.stores.registry import open_store
 from tests.sources.stores import servers
 from tests.support.files import bytes_under, configure, write
 
+pytestmark = pytest.mark.slow  # Each store is a server.
+
 BIG = random.Random(0).randbytes(5_000_000)
 
 
@@ -69,7 +71,6 @@ def test_a_missing_extra_is_named(monkeypatch):
         open_store(Address("smb://127.0.0.1/share")).is_file()
 
 
-@pytest.mark.slow
 @on("gcs", "webhdfs", "onedrive", "smb")
 def test_a_wrong_secret_is_told_but_not_shown(remote, monkeypatch):
     monkeypatch.setenv("SECRET", secret := "wrong-" + "secret")
@@ -78,7 +79,6 @@ def test_a_wrong_secret_is_told_but_not_shown(remote, monkeypatch):
     assert secret not in "".join(traceback.format_exception(failure.value))
 
 
-@pytest.mark.slow
 @on("data_lake")
 def test_an_azure_key_is_checked_and_belongs_to_the_account(remote, azure, monkeypatch):
     remote.url, own = remote.url.replace("@leadline", "@other"), remote.url
@@ -90,7 +90,6 @@ def test_an_azure_key_is_checked_and_belongs_to_the_account(remote, azure, monke
         remote.store().is_file()
 
 
-@pytest.mark.slow
 @on("sftp")
 def test_an_unknown_host_key_is_refused(remote, sshd, tmp_path, monkeypatch):
     other = write(tmp_path / "hosts", f"[127.0.0.1]:{sshd[0]} {servers.make_key(tmp_path / 'key')}")
@@ -108,7 +107,6 @@ def test_an_unknown_host_key_is_refused(remote, sshd, tmp_path, monkeypatch):
     assert not remote.store().is_file()
 
 
-@pytest.mark.slow
 @on("disk", "sftp")
 def test_links_are_followed_without_looping(remote, data, tmp_path):
     remote.put("real/a", b"a")
@@ -120,7 +118,6 @@ def test_links_are_followed_without_looping(remote, data, tmp_path):
     assert found == {"real/a": False, "out/b": False, "file": False, "broken": True}
 
 
-@pytest.mark.slow
 @on("smb")
 def test_a_loop_on_a_share(remote):
     remote.put("real/a", b"a")
@@ -152,7 +149,6 @@ def test_a_forbidden_local_folder_is_reported(data, monkeypatch):
     assert found == [Unlisted("hr", "The folder cannot be listed: Permission denied.")]
 
 
-@pytest.mark.slow
 @on("s3", "azure", "gcs")
 def test_folder_markers_and_doubled_slashes(remote):
     for path in ("a/", "a/b", "c//d"):
@@ -162,7 +158,6 @@ def test_folder_markers_and_doubled_slashes(remote):
     assert [file.path for file in found if isinstance(file, Unlisted)] == ["c"]
 
 
-@pytest.mark.slow
 @on("s3")
 def test_more_objects_than_a_page(remote):
     with ThreadPoolExecutor(2) as threads:
